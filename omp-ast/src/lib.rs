@@ -1,0 +1,1 @@
+//! ompkit's host-neutral tree, its bridge from OpenMPIR and its analyses.

@@ -1,0 +1,1 @@
+//! ompkit's runtime interfaces and its C and Fortran emitters.

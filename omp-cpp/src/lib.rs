@@ -1,0 +1,1 @@
+//! The preprocessor of ompkit's C and Fortran front ends.

@@ -1,0 +1,1 @@
+//! ompkit's C front end.

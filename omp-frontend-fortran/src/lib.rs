@@ -1,0 +1,1 @@
+//! ompkit's Fortran front end.

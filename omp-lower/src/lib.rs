@@ -1,0 +1,1 @@
+//! Canonical form, optimisation and outlining of OpenMP constructs.

@@ -1,0 +1,1 @@
+//! A language server for OpenMP in C and Fortran.

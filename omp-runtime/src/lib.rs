@@ -1,0 +1,1 @@
+//! The support code that ompkit links into lowered programs.

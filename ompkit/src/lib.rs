@@ -1,0 +1,1 @@
+//! Parse, check, transform and lower OpenMP in C and Fortran.
