@@ -1,1 +1,22 @@
 //! ompkit's host-neutral tree, its bridge from OpenMPIR and its analyses.
+//!
+//! A front end implements [`Host`]: it cuts a [`Unit`] into [`Item`]s and parses one item into a [`Tree`] that holds
+//! flat pragma markers. The bridge turns those into [`Construct`]s, and the analyses give each construct its
+//! [`Facts`]. Everything computed from an item counts tokens from the item's start, so it survives edits elsewhere.
+
+mod analysis;
+mod config;
+mod db;
+mod host;
+mod tree;
+pub mod types;
+
+pub use analysis::*;
+pub use config::*;
+pub use db::*;
+pub use host::*;
+pub use tree::*;
+pub use types::{Type, TypeClass};
+
+/// A diagnostic located by an item's tokens.
+pub type ItemDiagnostic = omp_ir::Diagnostic<omp_ir::TokenRange>;

@@ -1,0 +1,94 @@
+//! Types. C's and Fortran's do not unify, so both are kept as data, behind the questions that OpenMP asks.
+
+pub mod c;
+pub mod fortran;
+
+/// The type of a symbol or expression. Cloning one is cheap.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// Not known, after an error or because a header or module is missing. Checks stay silent about it.
+    #[default]
+    Unknown,
+    /// A C type.
+    C(c::Type),
+    /// A Fortran type with its shape and its `pointer` or `allocatable` attribute.
+    Fortran(fortran::Type),
+}
+
+/// What the elements of a type are, whatever its rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeClass {
+    /// An integer, C character or enumeration.
+    Integer,
+    /// `_Bool` or `logical`.
+    Logical,
+    /// A real floating type.
+    Real,
+    /// A complex type.
+    Complex,
+    /// Fortran's `character`.
+    Character,
+    /// A C pointer. A Fortran pointer has the class of its target.
+    Pointer,
+    /// A structure, union or derived type.
+    Record,
+    /// A GNU vector.
+    Vector,
+    /// A function or procedure.
+    Function,
+    /// `void`, or what a subroutine returns.
+    Void,
+    /// Not known.
+    Unknown,
+}
+
+macro_rules! questions {
+    ($($(#[$doc:meta])* fn $name:ident() -> $answer:ty = $unknown:expr;)*) => {
+        /// The questions that both languages' types answer.
+        pub(crate) trait Questions {
+            $(fn $name(&self) -> $answer;)*
+        }
+
+        impl Type {$(
+            $(#[$doc])*
+            pub fn $name(&self) -> $answer {
+                match self {
+                    Self::Unknown => $unknown,
+                    Self::C(ty) => Questions::$name(ty),
+                    Self::Fortran(ty) => Questions::$name(ty),
+                }
+            }
+        )*}
+    };
+}
+
+questions! {
+    /// The class of its elements, or its own if it is no array.
+    fn class() -> TypeClass = TypeClass::Unknown;
+    /// The number of array dimensions.
+    fn rank() -> usize = 0;
+    /// The type of one element with all dimensions taken off, as a plain, unqualified value.
+    fn element() -> Type = Type::Unknown;
+    /// The size of [`Self::element`] in bytes, if it is a known constant.
+    fn element_size() -> Option<u64> = None;
+    /// Whether its elements are unsigned integers.
+    fn is_unsigned() -> bool = false;
+    /// Whether it is a C pointer or has the `pointer` attribute.
+    fn is_pointer() -> bool = false;
+    /// Whether it has the `allocatable` attribute.
+    fn is_allocatable() -> bool = false;
+    /// Whether it is `const`.
+    fn is_const() -> bool = false;
+    /// Whether it is `volatile` or `_Atomic`.
+    fn is_volatile() -> bool = false;
+    /// Whether its size is out of reach: an incomplete type or an assumed-size array.
+    fn is_incomplete() -> bool = false;
+}
+
+impl Type {
+    /// Whether it is a scalar in OpenMP's sense: of rank zero, and no structure or character string.
+    pub fn is_scalar(&self) -> bool {
+        use TypeClass::*;
+        self.rank() == 0 && matches!(self.class(), Integer | Logical | Real | Complex | Pointer)
+    }
+}
