@@ -58,9 +58,10 @@ pub struct FortranConfig {
 }
 
 /// A Fortran source form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SourceForm {
     /// Free form.
+    #[default]
     Free,
     /// Fixed form.
     Fixed,

@@ -2,7 +2,7 @@
 
 use omp_ir::{Diagnostic, Name, Span, TokenRange};
 
-use crate::{Db, ExprId, Item, ScopeId, SymbolId, Tree, Type, Unit};
+use crate::{Db, ExprId, Item, Layout, ScopeId, Symbol, SymbolId, Tree, Type, Unit};
 
 /// A front end.
 pub trait Host: Send + Sync {
@@ -11,6 +11,16 @@ pub trait Host: Send + Sync {
 
     /// Parses `item`, always to a tree. It must not read the item's origins or anything else that holds positions.
     fn parse<'db>(&self, db: &'db dyn Db, item: Item<'db>) -> Box<dyn ItemParser + 'db>;
+
+    /// How a Fortran unit's text was read; `None` for C.
+    fn layout<'db>(&self, _db: &'db dyn Db, _unit: Unit) -> Option<&'db Layout> {
+        None
+    }
+
+    /// Where `symbol`, which `item` uses and does not declare, is declared, if that source is at hand.
+    fn outer_declaration<'db>(&self, _db: &'db dyn Db, _item: Item<'db>, _symbol: &Symbol) -> Option<Span> {
+        None
+    }
 }
 
 /// The items of a unit.

@@ -8,6 +8,7 @@ mod analysis;
 mod config;
 mod db;
 mod host;
+mod layout;
 mod tree;
 pub mod types;
 
@@ -15,6 +16,7 @@ pub use analysis::*;
 pub use config::*;
 pub use db::*;
 pub use host::*;
+pub use layout::*;
 pub use tree::*;
 pub use types::{Type, TypeClass};
 

@@ -1,5 +1,6 @@
 //! Fortran types, with the shape and attributes that a declaration of a like entity needs.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use omp_ir::Name;
@@ -88,7 +89,9 @@ pub enum Shape {
 }
 
 /// A derived type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+///
+/// Use [`Derived::is`] to ask whether two are the same type, since either may lack its components.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Derived {
     /// Its name where it is defined.
     pub name: Name,
@@ -96,8 +99,25 @@ pub struct Derived {
     pub module: Option<Name>,
     /// Its symbol, if it is defined inside the item.
     pub local: Option<SymbolId>,
+    /// The type that it extends.
+    pub parent: Option<Arc<Derived>>,
+    /// How deep types nest in it, through components and parents.
+    pub depth: u32,
     /// Its components, inherited ones first; `None` where they are not at hand, as behind a pointer to itself.
     pub components: Option<Vec<Component>>,
+}
+
+impl Derived {
+    /// Whether both stand for one definition.
+    pub fn is(&self, other: &Self) -> bool {
+        self.name == other.name && self.module == other.module
+    }
+}
+
+impl Hash for Derived {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.name, self.module).hash(state);
+    }
 }
 
 /// A component of a derived type.
