@@ -21,6 +21,9 @@ pub struct Construct {
     ///
     /// The body of `sections` is a block of `section` constructs, the first included.
     pub body: Option<StmtId>,
+    /// The choices of a `metadirective` that is resolved at run time, in order of preference. The first whose
+    /// condition holds runs; the last has none. Each has its own copy of the statements, over the same tokens.
+    pub alternatives: Vec<(Option<ExprId>, StmtId)>,
     /// The construct around it in the same procedure.
     pub parent: Option<ConstructId>,
     /// Whether it and its parent are leaves of one compound directive.
@@ -35,6 +38,13 @@ pub struct Construct {
     pub end: Option<TokenRange>,
     /// All its tokens.
     pub range: TokenRange,
+}
+
+impl Construct {
+    /// Its body, or its alternatives.
+    pub fn statements(&self) -> impl Iterator<Item = StmtId> + '_ {
+        self.body.into_iter().chain(self.alternatives.iter().map(|alternative| alternative.1))
+    }
 }
 
 /// One list item of a `reduction`, `in_reduction` or `task_reduction` clause. A common block gives one a member.

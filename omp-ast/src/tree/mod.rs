@@ -5,8 +5,10 @@
 
 mod construct;
 mod expr;
+mod query;
 mod stmt;
 mod symbol;
+mod walk;
 
 use std::ops::Index;
 
@@ -16,6 +18,7 @@ use la_arena::Arena;
 use omp_ir::{Language, Token, TokenRange};
 pub use stmt::*;
 pub use symbol::*;
+pub use walk::*;
 
 use crate::ItemDiagnostic;
 
