@@ -1,1 +1,3 @@
 //! Canonical form, optimisation and outlining of OpenMP constructs.
+
+pub mod code;
