@@ -1,0 +1,3 @@
+//! Compiles and runs programs against the headers and the archive.
+
+mod api;
