@@ -1,7 +1,10 @@
 //! What a command line and the host compiler say about how to read a source, as plain data.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use omp_cpp::Folder;
+use omp_ir::Language;
 use smol_str::SmolStr;
 
 /// How to read a source file.
@@ -9,6 +12,14 @@ use smol_str::SmolStr;
 pub struct Config {
     /// The host compiler's own macros, as the `#define` lines that `-dM -E` prints.
     pub predefined: Vec<u8>,
+    /// The operators such as `__has_builtin` that the host compiler has.
+    pub feature_tests: Vec<String>,
+    /// Its answers to them, keyed like `__has_builtin(__builtin_trap)`.
+    pub answers: BTreeMap<String, i64>,
+    /// `-trigraphs`, or a `-std=` that implies it.
+    pub trigraphs: bool,
+    /// `-imacros` files.
+    pub macro_includes: Vec<PathBuf>,
     /// `-D` and `-U`, in order. `_OPENMP` is among them.
     pub macros: Vec<MacroFlag>,
     /// `-include` files.
@@ -23,6 +34,37 @@ pub struct Config {
     pub standard: Option<SmolStr>,
     /// Options that only Fortran has.
     pub fortran: FortranConfig,
+}
+
+impl Config {
+    /// The preprocessor's share of these settings. It copies them, so keep the result in a query.
+    pub fn preprocessor(&self, language: Language) -> omp_cpp::Config {
+        let mut definitions = self.predefined.clone();
+        for flag in &self.macros {
+            let line = match flag {
+                MacroFlag::Undefine(name) => format!("#undef {name}"),
+                MacroFlag::Define(text) => {
+                    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+                    format!("#define {name} {value}")
+                }
+            };
+            // The empty line keeps a final backslash from joining two definitions.
+            definitions.extend_from_slice(format!("\n{}\n", line.lines().next().unwrap_or_default()).as_bytes());
+        }
+        // As in GCC, `-I` does not move a system folder.
+        let user = self.include_folders.iter().filter(|path| !self.system_folders.contains(path));
+        let folders = user.map(|path| (path, false)).chain(self.system_folders.iter().map(|path| (path, true)));
+        omp_cpp::Config {
+            definitions,
+            macro_includes: self.macro_includes.clone(),
+            forced_includes: self.forced_includes.clone(),
+            quote_folders: self.quote_folders.clone(),
+            folders: folders.map(|(path, system)| Folder { path: path.clone(), system }).collect(),
+            trigraphs: self.trigraphs && language == Language::C,
+            feature_tests: self.feature_tests.clone(),
+            answers: self.answers.clone(),
+        }
+    }
 }
 
 /// A macro defined or removed on the command line.
