@@ -41,10 +41,13 @@ pub struct Reference {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     /// The variables from outside that the construct names, in order of first mention. One that is both
-    /// `firstprivate` and `lastprivate` has two entries.
+    /// `firstprivate` and `lastprivate` has two entries. One that a nested construct only privatises is left out,
+    /// unless its copies take their shape or state from the original.
     pub variables: Vec<Variable>,
     /// Its loop nest, if it is associated with one. Every leaf of a composite construct has it.
     pub nest: Option<LoopNest>,
+    /// The outermost loop of each nest in its loop sequence, if it is a `fuse`.
+    pub sequence: Vec<LoopNest>,
     /// Its statement, if it is an `atomic`.
     pub atomic: Option<Atomic>,
 }
@@ -81,7 +84,7 @@ pub enum Sharing {
     Reduction,
     /// Threadprivate.
     Threadprivate,
-    /// Mapped to a device, or already there.
+    /// Mapped to a device, or already there. So is a C pointer whose pointee is, and which is translated itself.
     Mapped,
 }
 
@@ -96,6 +99,10 @@ pub enum Rule {
     SequentialIndex,
     /// It is named in a `threadprivate` directive.
     Threadprivate,
+    /// It is named in a `declare target` or `groupprivate` directive.
+    DeclareTarget,
+    /// It is an assumed-size array, an associate name or a Cray pointee.
+    Predetermined,
     /// A `default` or `defaultmap` clause, of this index, gave it.
     Default(usize),
     /// The construct's own default gave it.
@@ -169,7 +176,7 @@ pub enum AtomicOperation {
     Read,
     /// Stores this value.
     Write(ExprId),
-    /// Applies these steps to its value, in order. Only Fortran can have more than one.
+    /// Applies these steps to its value, in order. `x = x + a - b` has two.
     Update(Vec<AtomicStep>),
     /// Stores `desired` if `x test operand` holds.
     Compare {

@@ -5,6 +5,7 @@
 
 mod construct;
 mod expr;
+mod operands;
 mod query;
 mod stmt;
 mod symbol;
@@ -15,7 +16,8 @@ use std::ops::Index;
 pub use construct::*;
 pub use expr::*;
 use la_arena::Arena;
-use omp_ir::{Language, Token, TokenRange};
+use omp_ir::{Clause, Language, Token, TokenRange};
+pub use operands::*;
 pub use stmt::*;
 pub use symbol::*;
 pub use walk::*;
@@ -41,6 +43,12 @@ pub struct Tree {
     pub symbols: Arena<Symbol>,
     /// Leaf constructs, made by the bridge.
     pub constructs: Arena<Construct>,
+    /// The clauses of the `requires` directives in effect, if the item has a directive.
+    pub requirements: Vec<Clause<ExprId>>,
+    /// The mappers in effect, innermost last, if the item has a device construct.
+    pub mappers: Vec<Mapper>,
+    /// The calls that may reach a variant in place of the function that they name, in order.
+    pub variant_calls: Vec<VariantCall>,
     /// Each token that names a type, a tag or a procedure interface, with its symbol, in token order.
     pub type_references: Vec<(u32, SymbolId)>,
     /// Faults found in parsing and bridging.
@@ -59,6 +67,9 @@ impl Tree {
             scopes: Arena::new(),
             symbols: Arena::new(),
             constructs: Arena::new(),
+            requirements: Vec::new(),
+            mappers: Vec::new(),
+            variant_calls: Vec::new(),
             type_references: Vec::new(),
             diagnostics: Vec::new(),
         }

@@ -49,7 +49,8 @@ impl Tree {
         }
     }
 
-    /// The expressions that `statement` holds itself, in order. Those of a construct are its directive's operands.
+    /// The expressions that `statement` holds itself, in order. Those of a construct are its directive's operands
+    /// and the conditions of its alternatives.
     pub fn expressions_of(&self, statement: StmtId) -> Operands {
         let selector = |name: &super::SymbolId| self[*name].selector.map(|it| (it, self.by_reference(it)));
         let mut operands: Operands = match &self[statement].kind {
@@ -144,7 +145,7 @@ impl Tree {
 
     /// `root` and all below it, parents first. A statement's expressions come before its statements.
     pub fn descendants(&self, root: impl Into<Node>) -> Descendants<'_> {
-        Descendants { tree: self, pending: smallvec![root.into()], last: None, expressions: true }
+        Descendants { tree: self, pending: smallvec![(root.into(), 0)], last: None, depth: 0, expressions: true }
     }
 
     /// `root` and the statements below it, parents first, without looking into statement expressions.
@@ -181,10 +182,6 @@ impl Tree {
             *access = Access::Address;
         }
     }
-
-    fn directive_operands(&self, construct: super::ConstructId) -> Operands {
-        read(self[construct].arguments.iter().copied())
-    }
 }
 
 fn read(expressions: impl IntoIterator<Item = ExprId>) -> Operands {
@@ -195,8 +192,9 @@ fn read(expressions: impl IntoIterator<Item = ExprId>) -> Operands {
 #[derive(Clone, Debug)]
 pub struct Descendants<'t> {
     tree: &'t Tree,
-    pending: SmallVec<[Node; 16]>,
+    pending: SmallVec<[(Node, u32); 16]>,
     last: Option<Node>,
+    depth: u32,
     expressions: bool,
 }
 
@@ -205,29 +203,35 @@ impl Descendants<'_> {
     pub fn skip_children(&mut self) {
         self.last = None;
     }
+
+    /// How many nodes lie above the one just returned, up to the root.
+    pub fn depth(&self) -> u32 {
+        self.depth
+    }
 }
 
 impl Iterator for Descendants<'_> {
     type Item = Node;
 
     fn next(&mut self) -> Option<Node> {
-        let tree = self.tree;
-        let nodes = |operands: Operands| operands.into_iter().rev().map(|(it, access)| Node::Expr(it, access));
+        let (tree, depth) = (self.tree, self.depth + 1);
+        let nodes = |operands: Operands| operands.into_iter().rev().map(|(it, access)| (Node::Expr(it, access), depth));
         match self.last {
             Some(Node::Stmt(statement)) => {
-                self.pending.extend(tree.children(statement).into_iter().rev().map(Node::Stmt));
+                self.pending.extend(tree.children(statement).into_iter().rev().map(|it| (Node::Stmt(it), depth)));
                 if self.expressions {
                     self.pending.extend(nodes(tree.expressions_of(statement)));
                 }
             }
             Some(Node::Expr(expression, access)) => match tree[expression].kind {
                 ExprKind::Name(_) | ExprKind::Integer(_) | ExprKind::Literal => {}
-                ExprKind::Statements(block) => self.pending.push(Node::Stmt(block)),
+                ExprKind::Statements(block) => self.pending.push((Node::Stmt(block), depth)),
                 _ => self.pending.extend(nodes(tree.operands(expression, access))),
             },
             None => {}
         }
-        self.last = self.pending.pop();
+        let next = self.pending.pop();
+        (self.last, self.depth) = (next.map(|it| it.0), next.map_or(0, |it| it.1));
         self.last
     }
 }

@@ -91,4 +91,37 @@ impl Type {
         use TypeClass::*;
         self.rank() == 0 && matches!(self.class(), Integer | Logical | Real | Complex | Pointer)
     }
+
+    /// Whether its elements and `other`'s have one type, whatever their qualifiers and typedef names. A character
+    /// length of `*` in `self` stands for any.
+    pub fn has_same_elements(&self, other: &Self) -> bool {
+        match (self.element(), other.element()) {
+            (Self::C(left), Self::C(right)) => same_c(&left, &right),
+            (Self::Fortran(left), Self::Fortran(right)) => same_fortran(&left.base, &right.base),
+            _ => false,
+        }
+    }
+}
+
+fn same_c<'t>(mut left: &'t c::Type, mut right: &'t c::Type) -> bool {
+    use c::Kind::*;
+    loop {
+        (left, right) = match (left.resolved(), right.resolved()) {
+            (Pointer(a), Pointer(b)) => (&**a, &**b),
+            (Array(a), Array(b)) => (&a.0, &b.0),
+            (Tagged(a), Tagged(b)) if a.tag.is_some() => return (a.tag, a.local) == (b.tag, b.local),
+            (a, b) => return a == b,
+        };
+    }
+}
+
+fn same_fortran(left: &fortran::Base, right: &fortran::Base) -> bool {
+    use fortran::{Base, Value};
+    let agree = |a, b| !matches!((a, b), (Value::Constant(a), Value::Constant(b)) if a != b);
+    match (left, right) {
+        (Base::Numeric { class: a, kind: x }, Base::Numeric { class: b, kind: y }) => a == b && agree(*x, *y),
+        (Base::Character(a), Base::Character(b)) => agree(a.0, b.0) && agree(a.1, b.1),
+        (Base::Derived(a), Base::Derived(b)) => a.is(b),
+        _ => false,
+    }
 }

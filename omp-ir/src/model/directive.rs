@@ -239,14 +239,7 @@ impl<E> Directive<E> {
 
     /// The memory order that a clause of `atomic` or `flush` gives.
     pub fn memory_order(&self) -> Option<MemoryOrder> {
-        self.clauses.iter().find_map(|clause| match clause.kind {
-            ClauseKind::SeqCst => Some(MemoryOrder::SeqCst),
-            ClauseKind::AcqRel => Some(MemoryOrder::AcqRel),
-            ClauseKind::Release => Some(MemoryOrder::Release),
-            ClauseKind::Acquire => Some(MemoryOrder::Acquire),
-            ClauseKind::Relaxed => Some(MemoryOrder::Relaxed),
-            _ => None,
-        })
+        self.clauses.iter().find_map(|clause| clause.kind.memory_order())
     }
 
     /// What it applies to when written in `language`. An `end` directive answers for its name alone.
@@ -274,6 +267,20 @@ impl<E> Directive<E> {
                 EndRule::Optional
             }
             _ => EndRule::Never,
+        }
+    }
+}
+
+impl ClauseKind {
+    /// The memory order that it stands for, if it is such a clause.
+    pub fn memory_order(self) -> Option<MemoryOrder> {
+        match self {
+            Self::SeqCst => Some(MemoryOrder::SeqCst),
+            Self::AcqRel => Some(MemoryOrder::AcqRel),
+            Self::Release => Some(MemoryOrder::Release),
+            Self::Acquire => Some(MemoryOrder::Acquire),
+            Self::Relaxed => Some(MemoryOrder::Relaxed),
+            _ => None,
         }
     }
 }
