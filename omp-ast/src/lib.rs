@@ -7,6 +7,7 @@
 mod analysis;
 mod config;
 mod db;
+pub mod edit;
 mod host;
 mod layout;
 mod tree;
