@@ -26,7 +26,7 @@ pub fn compile_parts(out: &Path) -> io::Result<()> {
             .args(["--emit=link,obj", "--out-dir"])
             .arg(out)
             .current_dir(variable("CARGO_MANIFEST_DIR")?))?;
-        fs::rename(out.join("ompkit.o"), object(out, part))?;
+        fs::write(object(out, part), with_own_personality(fs::read(out.join("ompkit.o"))?))?;
         fs::remove_file(out.join("libompkit.a"))?;
     }
     Ok(())
@@ -38,6 +38,16 @@ pub fn bundle(out: &Path, variant: Variant, archive: &Path) -> io::Result<()> {
     }
     let members = [variant.device.name(), variant.runtime.name(), REDUCTION].map(|part| object(out, part));
     run(Command::new(env::var_os("AR").unwrap_or("ar".into())).arg("crsD").arg(archive).args(members))
+}
+
+/// Renames the personality routine. The linker would merge the weak pointer to it with another Rust library's.
+fn with_own_personality(mut object: Vec<u8>) -> Vec<u8> {
+    for start in 0..object.len() {
+        if object[start..].starts_with(b"rust_eh_personality") {
+            object[start..start + 4].copy_from_slice(b"ompk");
+        }
+    }
+    object
 }
 
 fn object(out: &Path, part: &str) -> PathBuf {

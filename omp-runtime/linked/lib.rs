@@ -30,6 +30,16 @@ mod serial;
 #[cfg(any(test, part = "gomp", part = "serial"))]
 mod unlike_kmp;
 
+#[cfg(any(test, part = "host", part = "emulated"))]
+#[path = "../src/abi.rs"]
+mod abi;
+#[cfg(any(test, part = "host", part = "emulated"))]
+mod device;
+
+#[cfg(part = "host")]
+include!(concat!(env!("OUT_DIR"), "/host.rs"));
+#[cfg(part = "emulated")]
+include!(concat!(env!("OUT_DIR"), "/emulated.rs"));
 #[cfg(part = "gomp")]
 include!(concat!(env!("OUT_DIR"), "/gomp.rs"));
 #[cfg(part = "kmp")]

@@ -25,6 +25,12 @@ unsafe extern "C" {
 pub enum Slot {
     Reductions,
     Serial,
+    Devices,
+    Images,
+    Variables,
+    Traps,
+    Groups,
+    DeviceControls,
 }
 
 /// A type with one value in the process, made on first use.

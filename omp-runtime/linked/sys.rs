@@ -1,10 +1,12 @@
 //! The C library, and what `no_std` code needs on top of it: memory, locks, messages and the environment.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::fmt;
+use core::sync::atomic::{AtomicPtr, Ordering};
 
 unsafe extern "C" {
     pub safe fn malloc(bytes: usize) -> *mut u8;
@@ -85,10 +87,45 @@ unsafe impl<T: Send> Sync for Mutex<T> {}
 
 impl<T> Mutex<T> {
     pub fn with<R>(&self, action: impl FnOnce(&mut T) -> R) -> R {
-        unsafe { pthread_mutex_lock(self.mutex.get()) };
+        self.lock();
         let result = action(unsafe { &mut *self.value.get() });
-        unsafe { pthread_mutex_unlock(self.mutex.get()) };
+        unsafe { self.unlock() };
         result
+    }
+
+    pub fn lock(&self) {
+        unsafe { pthread_mutex_lock(self.mutex.get()) };
+    }
+
+    /// The calling thread holds the lock.
+    pub unsafe fn unlock(&self) {
+        unsafe { pthread_mutex_unlock(self.mutex.get()) };
+    }
+}
+
+/// A list that only grows, which threads and signal handlers read without a lock.
+pub struct Chain<T>(AtomicPtr<(T, Chain<T>)>);
+
+impl<T> Default for Chain<T> {
+    fn default() -> Self {
+        Self(AtomicPtr::default())
+    }
+}
+
+impl<T: Sync> Chain<T> {
+    /// Newest first.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        let follow = |link: &Self| unsafe { link.0.load(Ordering::Acquire).as_ref() };
+        core::iter::successors(follow(self), move |node| follow(&node.1)).map(|node| &node.0)
+    }
+
+    pub fn push(&self, value: T) -> &T {
+        let node = Box::into_raw(Box::new((value, Self::default())));
+        self.0.update(Ordering::AcqRel, Ordering::Acquire, |head| {
+            unsafe { &(*node).1 }.0.store(head, Ordering::Relaxed);
+            node
+        });
+        unsafe { &(*node).0 }
     }
 }
 

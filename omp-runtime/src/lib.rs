@@ -13,6 +13,7 @@
 //!
 //! The linked code is in the crate's `linked` folder, and the table that the headers come from is in `build`.
 
+pub mod abi;
 mod choice;
 
 pub use choice::{Device, Runtime};

@@ -8,13 +8,13 @@ use omp_runtime::{Device, Runtime, Support};
 use tempfile::TempDir;
 
 /// A folder with the support files, in which commands run.
-pub struct Workshop {
-    pub folder: TempDir,
+struct Workshop {
+    folder: TempDir,
     support: Support,
 }
 
 impl Workshop {
-    pub fn new(runtime: Runtime, device: Device) -> Self {
+    fn new(runtime: Runtime, device: Device) -> Self {
         let (folder, support) = (TempDir::new().unwrap(), Support { runtime, device });
         fs::write(folder.path().join("omp.h"), support.omp_h()).unwrap();
         fs::write(folder.path().join("omp_lib.h"), support.omp_lib_h()).unwrap();
@@ -24,7 +24,7 @@ impl Workshop {
     }
 
     /// Runs a command whose words are split at blanks. It must succeed and print no diagnostic.
-    pub fn run(&self, command: &str, more: &[&str]) {
+    fn run(&self, command: &str, more: &[&str]) {
         let words: Vec<_> = command.split(' ').chain(more.iter().copied()).collect();
         let output = Command::new(words[0]).args(&words[1..]).current_dir(&self.folder).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
@@ -32,7 +32,7 @@ impl Workshop {
     }
 
     /// Compiles one of this folder's sources and links it as a driver would.
-    pub fn link(&self, command: &str, source: &str) {
+    fn link(&self, command: &str, source: &str) {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(source);
         let library = match self.support.runtime {
             Runtime::Gomp => "-l:libgomp.so.1",
@@ -62,5 +62,15 @@ fn the_fortran_module_and_include_file_match_each_runtime() {
             workshop.link(&format!("gfortran -Wall -o api {flags}"), "api.F");
             workshop.run("./api", &[]);
         }
+    }
+}
+
+#[test]
+fn a_program_and_the_library_that_it_loads_share_one_device() {
+    for runtime in Runtime::ALL {
+        let workshop = Workshop::new(runtime, Device::Emulated);
+        workshop.link("cc -DLIBRARY -shared -fPIC -Wl,-z,defs -o plugin.so", "plugin.c");
+        workshop.link("cc -o program", "plugin.c");
+        workshop.run("./program", &[]);
     }
 }
