@@ -74,7 +74,7 @@ macro_rules! signatures {
     )*};
 }
 
-/// An expression. The first five kinds can be *places*, which name an object.
+/// An expression. The first seven kinds can be *places*, which name an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expr {
     /// The user's expression. As a place it may be an array section.
@@ -87,6 +87,10 @@ pub enum Expr {
     Element(LocalId, Box<Expr>),
     /// The scalar at an address.
     At(Scalar, Box<Expr>),
+    /// A member or component of a place of rank zero.
+    Member(Box<Expr>, omp_ir::Name),
+    /// An element of a C array or of what a C pointer points to.
+    Index(Box<Expr>, Box<Expr>),
     /// An integer, which takes the type of what it is combined with, assigned to or passed as.
     Integer(i64),
     /// A truth value.
@@ -113,6 +117,10 @@ pub enum Expr {
     AddressOf(Box<Expr>),
     /// The size in bytes of what [`Expr::AddressOf`] points to, as a [`Scalar::Long`].
     SizeOf(Box<Expr>),
+    /// Whether a variable or component is present, and allocated or associated. It is always true in C.
+    Exists(Box<Expr>),
+    /// Whether the elements of a Fortran array place lie side by side.
+    Contiguous(Box<Expr>),
     /// An address moved by a number of bytes.
     Offset(Box<Expr>, Box<Expr>),
     /// The address of a generated function.
@@ -121,6 +129,9 @@ pub enum Expr {
     Entry(RegionId),
     /// The address of the data block of the region being launched.
     Data,
+    /// The address of the word in that block which refers to a [`CaptureMode::Mapped`](super::CaptureMode::Mapped)
+    /// variable. The word holds the variable's address, or that of its Fortran descriptor.
+    Reference(SymbolId),
     /// The size of that block in bytes.
     DataSize,
     /// The alignment that it needs.

@@ -136,6 +136,9 @@ pub enum CaptureMode {
     Owned,
     /// Only its type, bounds, length and allocation status at the launch, for a private copy that the body makes.
     Shape,
+    /// The variable itself, always through a word of the data block, even if the region could name it directly.
+    /// Launch code may point that word elsewhere: see [`Expr::Reference`].
+    Mapped,
 }
 
 /// A generated function with C's calling convention, private to its file. It names no variable of the user's.

@@ -84,11 +84,14 @@ impl Expr {
         match self {
             Self::Element(_, operand)
             | Self::At(_, operand)
+            | Self::Member(operand, _)
+            | Self::Exists(operand)
+            | Self::Contiguous(operand)
             | Self::Not(operand)
             | Self::Convert(_, operand)
             | Self::AddressOf(operand)
             | Self::SizeOf(operand) => visit(operand),
-            Self::Binary(_, left, right) | Self::Offset(left, right) => {
+            Self::Binary(_, left, right) | Self::Index(left, right) | Self::Offset(left, right) => {
                 [left, right].into_iter().for_each(|it| visit(it))
             }
             Self::Select(test, then, otherwise) => [test, then, otherwise].into_iter().for_each(|it| visit(it)),
