@@ -41,6 +41,17 @@ impl Name {
         Self(if kind.spelling().is_empty() { 0 } else { kind as u32 })
     }
 
+    /// Like [`fixed`](Self::fixed), for a kind that is known to have a spelling.
+    #[inline]
+    pub(crate) const fn of_punctuator(kind: TokenKind) -> Self {
+        Self(kind as u32)
+    }
+
+    /// The punctuator that has this text.
+    pub(crate) fn punctuator(self) -> Option<TokenKind> {
+        TokenKind::ALL.get(self.index()).copied().filter(|kind| !kind.spelling().is_empty())
+    }
+
     /// The text. Literals may hold bytes that are not UTF-8.
     #[inline]
     pub fn as_bytes(self) -> &'static [u8] {

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    ClauseKind, Directive, DirectiveName, Keyword, KeywordSet, Name, ReductionOperator, TokenRange, TraitSelector,
+    ClauseKind, Directive, DirectiveKind, DirectiveName, Keyword, KeywordSet, Name, ReductionOperator, Role, Syntax,
+    TokenRange, TraitSelector,
 };
 
 /// A clause, or the argument of a directive.
@@ -37,8 +38,8 @@ use crate::{
 pub struct Clause<E = TokenRange> {
     /// Which clause it is.
     pub kind: ClauseKind,
-    /// Whether it has the spelling that a later version replaced: `default` for `otherwise`, `to` for `enter`,
-    /// `depend` for `doacross`, `linear(val(x))` or `uses_allocators(a(traits))`. The meaning is the same.
+    /// Whether it has the older of two spellings with one meaning: `default` for `otherwise`, `to` for `enter`,
+    /// `depend` for `doacross`, `linear(val(x): 2)`, `allocate(handle: x)` or `uses_allocators(a(traits))`.
     pub old_spelling: bool,
     /// Its modifiers and whatever else is OpenMP's own syntax, in the order written.
     pub parts: SmallVec<[Part<E>; 1]>,
@@ -58,8 +59,8 @@ pub enum Part<E = TokenRange> {
     Value(Keyword, E),
     /// A name that is no variable: of a critical section, a declared reduction or induction, or a mapper.
     Identifier(Identifier),
-    /// The name of an implementation's own clause or directive.
-    Extension(Name),
+    /// The name of an implementation's own clause or directive, and the role of its operands.
+    Extension(Name, Role),
     /// A directive-name modifier.
     DirectiveName(DirectiveName),
     /// A directive that `absent`, `contains` or `cancel` names.
@@ -183,6 +184,11 @@ impl<E> Clause<E> {
         Self { range, ..self }
     }
 
+    /// Its shape, which for an argument depends on the directive that has it.
+    pub(crate) fn syntax(&self, directive: DirectiveKind) -> &'static Syntax {
+        if self.kind == ClauseKind::Argument { &directive.spec().argument } else { &self.kind.spec().syntax }
+    }
+
     /// Its expression, or the first of several.
     pub fn expression(&self) -> Option<&E> {
         self.operands.first()
@@ -242,7 +248,7 @@ impl<E> Clause<E> {
 
     /// The name of an implementation's own clause.
     pub fn extension(&self) -> Option<Name> {
-        parts!(self, Part::Extension(name) => *name).next()
+        parts!(self, Part::Extension(name, _) => *name).next()
     }
 
     /// Its directive-name modifier, which limits it to some leaves of a compound directive.

@@ -95,6 +95,21 @@ impl DirectiveName {
         self.length > 1
     }
 
+    /// The name with `leaf` added at the end, if that is legal.
+    pub fn extended(self, leaf: DirectiveKind) -> Option<Self> {
+        crate::table::extend(self, leaf)
+    }
+
+    /// Whether `language` has it in `form`.
+    pub fn has_form(self, form: Form, language: Language) -> bool {
+        crate::table::has_form(self, form, language)
+    }
+
+    /// The clauses that it takes in `form`.
+    pub fn clauses_in_form(self, form: Form) -> ClauseSet {
+        crate::table::clauses_in_form(self, form)
+    }
+
     /// What it applies to. See [`Directive::association`], which also knows what clauses change.
     pub fn association(self) -> Association {
         self.innermost().spec().association

@@ -55,6 +55,13 @@ keywords! {
     TargetDevice = "target_device", Implementation = "implementation", User = "user", StepType = "step_type",
 }
 
+impl Keyword {
+    /// Whether `language` has it.
+    pub fn exists_in(self, language: Language) -> bool {
+        language == Language::Fortran || !matches!(self, Self::Eqv | Self::Neqv | Self::Allocatable)
+    }
+}
+
 impl fmt::Display for Keyword {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.spelling(Language::C))

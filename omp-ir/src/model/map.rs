@@ -1,12 +1,13 @@
 //! The one traversal of a directive's operands.
 
 use crate::{
-    AllocatorSpecification, Clause, ClauseKind, Declaration, Directive, IteratorSpecifier, Keyword, Name, Part, Token,
-    TokenKind, TokenRange, TraitProperty, TraitSelector,
+    AllocatorSpecification, Clause, Declaration, Directive, IteratorSpecifier, Keyword, Name, Part, Token, TokenKind,
+    TokenRange, TraitProperty, TraitSelector,
 };
 
 /// What an operand is, which tells a host how to parse it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Role {
     /// An expression.
     Expression,
@@ -116,9 +117,9 @@ impl<A, M: OperandMap<A>> Walk<'_, A, M> {
     fn clause(&mut self) -> Clause<M::Output> {
         let clause @ &Clause { kind, old_spelling, range, .. } = self.clause;
         let mut iterators = clause.iterators().map(|it| self.iterator(it)).collect::<Vec<_>>().into_iter();
-        let role = match kind {
-            ClauseKind::Argument => self.directive.kind().spec().argument.role(),
-            _ => kind.spec().syntax.role(),
+        let role = match clause.parts.first() {
+            Some(Part::Extension(_, role)) => *role,
+            _ => clause.syntax(self.directive.kind()).role(),
         };
         // The types of `declare reduction` give meaning to its combiner, so operands precede the other parts.
         let operands = clause.operands.iter().map(|operand| self.operand(operand, role)).collect();
@@ -135,7 +136,7 @@ impl<A, M: OperandMap<A>> Walk<'_, A, M> {
         match part {
             Part::Keyword(keyword) => Part::Keyword(*keyword),
             Part::Identifier(identifier) => Part::Identifier(*identifier),
-            Part::Extension(name) => Part::Extension(*name),
+            Part::Extension(name, role) => Part::Extension(*name, *role),
             Part::DirectiveName(name) => Part::DirectiveName(*name),
             Part::Construct(name) => Part::Construct(*name),
             Part::Value(keyword, value) => Part::Value(*keyword, self.operand(value, value_role(*keyword))),
@@ -195,6 +196,7 @@ fn value_role(keyword: Keyword) -> Role {
         Keyword::Combiner => Role::Combiner,
         Keyword::Base => Role::Procedure,
         Keyword::StepType => Role::Type,
+        Keyword::In | Keyword::Out | Keyword::Inout | Keyword::Mutexinoutset | Keyword::Inoutset => Role::Locator,
         _ => Role::Expression,
     }
 }

@@ -32,6 +32,7 @@ const FLAG: Syntax = EXPRESSION.optional();
 const EXPRESSION: Syntax = one(Role::Expression);
 const EXPRESSIONS: Syntax = list(Role::Expression);
 const VARIABLES: Syntax = list(Role::Variable);
+const WHOLE: Syntax = VARIABLES.whole();
 const LOCATORS: Syntax = list(Role::Locator);
 
 const IDENTIFIER: Modifier = Modifier::new(ModifierForm::ReductionIdentifier).required();
@@ -52,7 +53,7 @@ const INIT: Syntax = one(Role::Variable).before(&[
     Modifier::new(ModifierForm::Dependence).since(V6_0),
 ]);
 const LINEAR: Syntax =
-    VARIABLES.after(&[choice::<LinearModifier>().since(V5_2), value(K::Step).since(V5_2), bare(K::Step)]);
+    WHOLE.after(&[choice::<LinearModifier>().since(V5_2), value(K::Step).since(V5_2), bare(K::Step)]);
 const MAP: Syntax = LOCATORS.before(&[
     Modifier::keyword(&[K::To, K::From, K::Tofrom, K::Alloc, K::Storage, K::Release]),
     Modifier::keyword(&[K::Delete]).since(V4_5),
@@ -133,7 +134,7 @@ clauses! {
         "Says how arguments change when the variant is called in place of the base function.";
     Affinity "affinity" V5_0 MANY LOCATORS.before(&[ITERATOR]), "Hints that the task should run near this data.";
     Align "align" V5_1 ONCE EXPRESSION, "Gives the least alignment of the allocation, in bytes.";
-    Aligned "aligned" V4_0 MANY VARIABLES.after(&[bare(K::Alignment)]),
+    Aligned "aligned" V4_0 MANY WHOLE.after(&[bare(K::Alignment)]),
         "Promises that the data is aligned to this many bytes.";
     Allocate "allocate" V5_0 MANY ALLOCATE, "Chooses the allocator for the private copies of these variables.";
     Allocator "allocator" V5_0 ONCE EXPRESSION, "Chooses the allocator for the listed variables.";
@@ -151,8 +152,8 @@ clauses! {
     Combiner "combiner" V6_0 ONCE one(Role::Combiner), "Folds `omp_in` into `omp_out`.";
     Compare "compare" V5_1 ONCE FLAG, "Makes the atomic update depend on a comparison.";
     Contains "contains" V5_1 MANY Syntax::of(Body::DirectiveNames), "Hints that these constructs are likely met.";
-    Copyin "copyin" V3_0 MANY VARIABLES, "Copies the primary thread's threadprivate values to the whole team.";
-    Copyprivate "copyprivate" V3_0 MANY VARIABLES, "Hands the values of the thread that ran the block to the others.";
+    Copyin "copyin" V3_0 MANY WHOLE, "Copies the primary thread's threadprivate values to the whole team.";
+    Copyprivate "copyprivate" V3_0 MANY WHOLE, "Hands the values of the thread that ran the block to the others.";
     Counts "counts" V6_0 ONCE list(Role::Count), "Gives the number of iterations of each piece of a split loop.";
     Default "default" V3_0 ONCE keyword::<DefaultSharing>().after(&[CATEGORY.since(V6_0)]),
         "Sets the data sharing of the variables that no clause lists.";
@@ -178,7 +179,7 @@ clauses! {
     Fail "fail" V5_1 ONCE among(&[K::SeqCst, K::Acquire, K::Relaxed]), "Sets the memory order of a failed comparison.";
     Filter "filter" V5_1 ONCE EXPRESSION, "Gives the number of the thread that runs the block.";
     Final "final" V3_1 ONCE EXPRESSION, "If true, all tasks made inside this one run at once on the same thread.";
-    Firstprivate "firstprivate" V3_0 MANY VARIABLES.before(&[Modifier::keyword(&[K::Saved]).since(V6_0)]),
+    Firstprivate "firstprivate" V3_0 MANY WHOLE.before(&[Modifier::keyword(&[K::Saved]).since(V6_0)]),
         "Gives each thread or task its own copy, which starts with the original's value.";
     From "from" V4_0 MANY MOTION, "Copies data from the device to the host.";
     Full "full" V5_1 ONCE FLAG, "Unrolls the loop completely.";
@@ -200,12 +201,12 @@ clauses! {
     InitComplete "init_complete" V6_0 ONCE FLAG, "Ends the phase of a scan loop that initialises private copies.";
     Initializer "initializer" V4_0 ONCE one(Role::Initializer), "Gives `omp_priv` its starting value.";
     Interop "interop" V6_0 ONCE VARIABLES, "Supplies the interoperability objects that the variant receives.";
-    IsDevicePtr "is_device_ptr" V4_5 MANY VARIABLES, "Says that these pointers already hold device addresses.";
-    Lastprivate "lastprivate" V3_0 MANY VARIABLES.before(&[Modifier::keyword(&[K::Conditional]).since(V5_0)]),
+    IsDevicePtr "is_device_ptr" V4_5 MANY WHOLE, "Says that these pointers already hold device addresses.";
+    Lastprivate "lastprivate" V3_0 MANY WHOLE.before(&[Modifier::keyword(&[K::Conditional]).since(V5_0)]),
         "Gives each thread its own copy, and the original the value from the last iteration or section.";
     Linear "linear" V4_0 MANY LINEAR, "Gives each iteration a copy whose value grows by a fixed step.";
-    Link "link" V4_5 MANY VARIABLES, "Lets device code name these variables, which have storage there only when mapped.";
-    Local "local" V6_0 MANY VARIABLES, "Gives each device its own copy, unrelated to the host's.";
+    Link "link" V4_5 MANY WHOLE, "Lets device code name these variables, which have storage there only when mapped.";
+    Local "local" V6_0 MANY WHOLE, "Gives each device its own copy, unrelated to the host's.";
     Looprange "looprange" V6_0 ONCE EXPRESSIONS, "Gives the first loop to fuse and how many.";
     Map "map" V4_0 MANY MAP, "Gives data storage on the device and says which way it is copied.";
     Match "match" V5_0 ONCE Syntax::of(Body::Selector), "Gives the context in which the variant is called.";
@@ -234,7 +235,7 @@ clauses! {
     Partial "partial" V5_1 ONCE EXPRESSION.optional(), "Unrolls the loop by this factor.";
     Permutation "permutation" V6_0 ONCE EXPRESSIONS, "Gives the new order of the loops.";
     Priority "priority" V4_5 ONCE EXPRESSION, "Hints at how soon the task should run; higher is sooner.";
-    Private "private" V3_0 MANY VARIABLES, "Gives each thread or task its own copy, which starts undefined.";
+    Private "private" V3_0 MANY WHOLE, "Gives each thread or task its own copy, which starts undefined.";
     ProcBind "proc_bind" V4_0 ONCE keyword::<AffinityPolicy>(), "Says how the team's threads are spread over places.";
     Read "read" V3_1 ONCE FLAG, "Reads the location atomically.";
     Reduction "reduction" V3_0 MANY REDUCTION,
@@ -249,7 +250,7 @@ clauses! {
     SelfMaps "self_maps" V6_0 ONCE FLAG, "Requires that mapped data keeps its host storage.";
     SeqCst "seq_cst" V4_0 ONCE FLAG, "Puts the operation in one order that all threads agree on.";
     Severity "severity" V5_1 ONCE keyword::<ErrorSeverity>(), "Says whether the error stops the program or only warns.";
-    Shared "shared" V3_0 MANY VARIABLES, "Makes all threads or tasks use the original variable.";
+    Shared "shared" V3_0 MANY WHOLE, "Makes all threads or tasks use the original variable.";
     Simd "simd" V4_5 ONCE FLAG, "Orders the block among the lanes of a SIMD loop.";
     Simdlen "simdlen" V4_0 ONCE EXPRESSION, "Gives the preferred number of SIMD lanes.";
     Sizes "sizes" V5_1 ONCE EXPRESSIONS, "Gives the size of a tile or stripe in each loop.";

@@ -90,7 +90,7 @@ pub enum EndRule {
 macro_rules! set {
     ($($clause:ident)*) => { ClauseSet::of(&[$(ClauseKind::$clause),*]) };
 }
-pub(super) use set;
+pub(crate) use set;
 
 macro_rules! directives {
     ($(
@@ -195,14 +195,14 @@ directives! {
         [Allocate Collapse DistSchedule Firstprivate Induction Lastprivate@V4_5 Order@V5_1 Private];
     Error "error" V5_1, Utility None "Reports a message when compiling or when running." [At Message Severity];
     Flush "flush" V3_0, Executable None "Makes the thread's view of memory agree with memory."
-        [SeqCst@V5_1 AcqRel Release Acquire Relaxed@V5_2 Memscope]
+        [SeqCst@V5_1 AcqRel Release Acquire Memscope]
         argument: VARIABLES.optional(), exclusive: &[MEMORY_ORDERS];
     For "for" V3_0, Executable LoopNest "Divides the iterations of a loop among the threads of the team."
         [Allocate Collapse Firstprivate Induction Lastprivate Linear@V4_5 Nowait Order Ordered Private Reduction Schedule]
         exclusive: &[set![Order Ordered]], on_end: set![Nowait];
     Fuse "fuse" V6_0, Executable LoopSequence "Merges consecutive loops into one." [Apply Looprange];
     Groupprivate "groupprivate" V6_0, Declarative None "Gives each contention group its own copy of these variables."
-        [DeviceType] argument: VARIABLES;
+        [DeviceType] argument: VARIABLES.whole();
     Interchange "interchange" V6_0, Executable LoopNest "Reorders the loops of a nest." [Apply Permutation];
     Interop "interop" V5_1, Executable None "Manages objects that connect OpenMP to a foreign runtime."
         [Depend Destroy Device Init Nowait Use] required: &[set![Destroy Init Use]];
@@ -276,7 +276,7 @@ directives! {
     Teams "teams" V4_0, Executable Block "Starts a league of teams whose initial threads all run the block."
         [Allocate Default Firstprivate If@V5_2 NumTeams Private Reduction Shared ThreadLimit];
     Threadprivate "threadprivate" V3_0, Declarative None "Gives each thread its own lasting copy of these variables."
-        [] argument: VARIABLES;
+        [] argument: VARIABLES.whole();
     Tile "tile" V5_1, Executable LoopNest "Runs the iterations of a nest block by block."
         [Apply Sizes] required: &[set![Sizes]];
     Unroll "unroll" V5_1, Executable LoopNest "Repeats the body of a loop, to run fewer iterations or none."

@@ -42,6 +42,12 @@ impl ClauseSet {
         self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
+    /// How many members it has.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The members of either set.
     #[inline]
     pub fn union(self, other: Self) -> Self {

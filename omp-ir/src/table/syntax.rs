@@ -1,14 +1,16 @@
 //! The shapes of clauses: `name([modifiers :] body [: modifiers])`.
 
-use crate::{Keyword, Role, Version};
+use crate::{DependenceType, Keyword, KeywordSet, LoopModifier, Part, ReductionOperator, Role, Version};
 
 /// What stands in the parentheses of a clause, or after a directive's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Syntax {
     /// The argument proper.
     pub body: Body,
     /// Whether the parentheses may be left out.
     pub optional: bool,
+    /// Whether list items must be whole variables, not elements, sections or members.
+    pub whole: bool,
     /// The modifiers that may come before the body. Any clause may also have a directive-name modifier.
     pub before: &'static [Modifier],
     /// The modifiers that may follow it.
@@ -16,7 +18,7 @@ pub struct Syntax {
 }
 
 /// The argument of a clause, without its modifiers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Body {
     /// There are no parentheses.
     None,
@@ -59,7 +61,7 @@ pub enum Body {
 }
 
 /// A place for a modifier. Each is filled at most once, in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Modifier {
     /// What fills it.
     pub form: ModifierForm,
@@ -70,7 +72,7 @@ pub struct Modifier {
 }
 
 /// How a modifier is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ModifierForm {
     /// One of these keywords.
     Keyword(&'static [Keyword]),
@@ -100,12 +102,17 @@ impl Syntax {
 
     /// A required argument with no modifiers.
     pub const fn of(body: Body) -> Self {
-        Self { body, optional: false, before: &[], after: &[] }
+        Self { body, optional: false, whole: false, before: &[], after: &[] }
     }
 
     /// Lets the parentheses be left out.
     pub const fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    /// Demands whole variables.
+    pub const fn whole(self) -> Self {
+        Self { whole: true, ..self }
     }
 
     /// Sets the modifiers before the body.
@@ -149,5 +156,23 @@ impl Modifier {
     /// Sets the version that added it.
     pub const fn since(self, since: Version) -> Self {
         Self { since, ..self }
+    }
+}
+
+impl ModifierForm {
+    /// Whether `part` can come from a modifier of this form.
+    pub(crate) fn matches<E>(self, part: &Part<E>) -> bool {
+        match (self, part) {
+            (Self::Keyword(keywords), Part::Keyword(keyword)) => keywords.contains(keyword),
+            (Self::Value(own) | Self::Bare(own), Part::Value(keyword, _)) => own == *keyword,
+            (Self::ReductionIdentifier, Part::Keyword(keyword)) => ReductionOperator::KEYWORDS.contains(keyword),
+            (Self::Dependence, Part::Value(keyword, _)) => DependenceType::KEYWORDS.contains(keyword),
+            (Self::Loops, Part::Keyword(keyword) | Part::Value(keyword, _)) => LoopModifier::KEYWORDS.contains(keyword),
+            (Self::ReductionIdentifier | Self::Mapper, Part::Identifier(_))
+            | (Self::Iterator, Part::Iterator(_))
+            | (Self::Original, Part::Group(Keyword::Original, _))
+            | (Self::PreferType, Part::Group(Keyword::PreferType, _)) => true,
+            _ => false,
+        }
     }
 }
