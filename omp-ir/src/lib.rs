@@ -22,7 +22,7 @@ pub use line::{Line, LineParser};
 pub use model::*;
 pub use name::{Name, NameTable};
 pub use origin::{Expansion, Origins};
-pub use parse::{Extension, Options, directive_name, parse_directive};
+pub use parse::{Extension, Options, directive_name, parse_directive, respace_fixed_form};
 pub use print::write_tokens;
 pub use span::{FileId, Span, TextRange, TextSize};
 pub use table::*;

@@ -7,6 +7,7 @@
 mod clause;
 mod declaration;
 mod directive;
+mod fixed_form;
 mod input;
 mod modifier;
 mod name;
@@ -19,6 +20,7 @@ use chumsky::Parser;
 use chumsky::extra::SimpleState;
 use chumsky::primitive::custom;
 
+pub use fixed_form::respace_fixed_form;
 pub(crate) use scan::extent;
 pub(crate) use selector::trait_spelling;
 

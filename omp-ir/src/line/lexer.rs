@@ -1,6 +1,6 @@
 //! Turns the text of one directive into tokens.
 
-use crate::{Name, TextRange, Token, TokenFlags, TokenKind as T, TokenRange};
+use crate::{Name, TextRange, Token, TokenFlags, TokenKind as T, TokenRange, respace_fixed_form};
 
 /// How a directive is marked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,12 @@ impl Lexer {
         let (sentinel, start) = sentinel(text).filter(|_| u32::try_from(text.len()).is_ok())?;
         self.start = start as u32;
         match sentinel {
-            Sentinel::Comment => self.tokenize::<true>(text, start),
+            Sentinel::Comment => {
+                self.tokenize::<true>(text, start);
+                if matches!(text.first(), Some(b'c' | b'C' | b'*')) {
+                    self.respace();
+                }
+            }
             _ => self.tokenize::<false>(text, start),
         }
         Some(sentinel)
@@ -52,6 +57,13 @@ impl Lexer {
         let end = range.end.checked_sub(1).and_then(|last| self.spans.get(last as usize)).map_or(self.start, |it| it.1);
         let start = self.spans.get(range.start as usize).map_or(end, |it| it.0.min(end));
         TextRange::new(start.into(), end.into())
+    }
+
+    #[cold]
+    fn respace(&mut self) {
+        let Some(tokens) = respace_fixed_form(&self.tokens) else { return };
+        let span = |bytes: TextRange| (u32::from(bytes.start()), u32::from(bytes.end()));
+        (self.tokens, self.spans) = tokens.into_iter().map(|(token, from)| (token, span(self.bytes(from)))).unzip();
     }
 
     fn tokenize<const FORTRAN: bool>(&mut self, text: &[u8], mut at: usize) {

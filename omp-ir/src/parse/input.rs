@@ -6,7 +6,7 @@ use chumsky::prelude::*;
 
 use super::words::{Word, Words};
 use super::{Options, report, scan};
-use crate::{Diagnostic, Identifier, Keyword, Language, Name, Role, Token, TokenKind, TokenRange};
+use crate::{Diagnostic, Identifier, Keyword, Language, Name, Role, Token, TokenKind, TokenRange, write_tokens};
 
 pub(super) type Extra<'a> = Full<EmptyErr, SimpleState<State<'a>>, ()>;
 pub(super) type Input<'a, 'parse> = InputRef<'a, 'parse, &'a [Token], Extra<'a>>;
@@ -189,20 +189,35 @@ pub(super) fn keyword<'a>(keywords: &'static [Keyword]) -> impl Rule<'a, Keyword
 pub(super) fn identifier<'a>() -> impl Rule<'a, Identifier> {
     custom(|input: &mut Input<'a, '_>| {
         let rest = input.rest();
-        let (name, length) = match identifier_length(rest) {
+        let name = match identifier_length(rest) {
             0 => return input.expected("a name"),
-            1 => (rest[0].text, 1),
+            1 => rest[0].text,
             length => {
-                (Name::new(rest[..length].iter().map(|it| it.text.as_bytes()).collect::<Vec<_>>().concat()), length)
+                let mut text = Vec::new();
+                write_tokens(rest, TokenRange::new(0, length as u32), &mut text);
+                Name::new(text)
             }
         };
-        Ok(Identifier { name, range: input.advance(length) })
+        Ok(Identifier { name, range: input.advance(identifier_length(rest)) })
     })
 }
 
-/// How many tokens spell the perhaps qualified name at the start of `tokens`.
+/// How many tokens spell the name at the start of `tokens`, such as `sum` or C++'s `::N<T>::operator+`.
 pub(super) fn identifier_length(tokens: &[Token]) -> usize {
-    let first = usize::from(tokens.first().is_some_and(|token| token.kind == TokenKind::Identifier));
-    let continues = |pair: &&[Token]| pair[0].kind == TokenKind::ColonColon && pair[1].kind == TokenKind::Identifier;
-    first + 2 * tokens[first..].chunks_exact(2).take_while(continues).count()
+    let is = |index: usize, kind| tokens.get(index).is_some_and(|token| token.kind == kind);
+    let (mut length, mut word) = (0, usize::from(is(0, TokenKind::ColonColon)));
+    while is(word, TokenKind::Identifier) {
+        length = word + 1;
+        if is(length + 1, TokenKind::Colon) && tokens[word].text == "operator" {
+            return length + 1;
+        }
+        if is(length, TokenKind::Less) {
+            length = scan::skip_template(tokens, length).unwrap_or(length);
+        }
+        if !is(length, TokenKind::ColonColon) {
+            break;
+        }
+        word = length + 1;
+    }
+    length
 }

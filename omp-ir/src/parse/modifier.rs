@@ -9,7 +9,7 @@ use super::input::{
 use super::{declaration, name, report, scan};
 use crate::{
     Clause, ClauseKind, DependenceType, Form, Identifier, InteropType, IteratorSpecifier, Keyword, KeywordSet,
-    LoopModifier, Modifier, ModifierForm, Part, ReductionOperator, Role, TokenKind,
+    LoopModifier, Modifier, ModifierForm, Name, Part, ReductionOperator, Role, TokenKind,
 };
 
 /// `modifier {, modifier}`, up to the token `end`.
@@ -59,13 +59,11 @@ fn find_slot(
     let (word, next) = (input.word().keyword, input.kind(1));
     let ends =
         |next| next == end || next == TokenKind::Comma || next == TokenKind::Identifier && kind == ClauseKind::Map;
-    let is_last_word = next == end
-        || input.kind(0) == TokenKind::Identifier && {
-            let length = identifier_length(input.rest());
-            input.kind(length) == end
-        };
-    if is_last_word && slots.last().is_some_and(|slot| slot.form == ModifierForm::ReductionIdentifier) {
-        return Some(slots.len() - 1);
+    if slots.last().is_some_and(|slot| slot.form == ModifierForm::ReductionIdentifier) {
+        let length = if next == end { 1 } else { identifier_length(input.rest()) };
+        if length > 0 && input.kind(length) == end {
+            return Some(slots.len() - 1);
+        }
     }
     let is_call = next == TokenKind::LeftParen && word.is_some() && {
         let length = scan::extent(&input.rest()[2..], |_| false);
@@ -88,10 +86,7 @@ fn find_slot(
                 input.kind(length) != TokenKind::Comma
             }
         }
-        // Since 6.0 the identifier need not come last; an operator can be nothing else.
-        ModifierForm::ReductionIdentifier => {
-            input.kind(0) != TokenKind::Identifier && is_among(ReductionOperator::KEYWORDS) && ends(next)
-        }
+        ModifierForm::ReductionIdentifier => false,
     })
 }
 
@@ -166,7 +161,7 @@ pub(super) fn reduction_identifier(input: &mut Input<'_, '_>) -> Parsed<Part> {
         return Ok(Part::Keyword(operator));
     }
     match input.rest() {
-        [first, ..] if first.kind == TokenKind::DotOperator => {
+        [first, ..] if first.kind == TokenKind::DotOperator && !is_intrinsic(first.text) => {
             Ok(Part::Identifier(Identifier { name: first.text, range: input.advance(1) }))
         }
         rest if identifier_length(rest) > 0 => input.parse(identifier()).map(Part::Identifier),
@@ -175,6 +170,11 @@ pub(super) fn reduction_identifier(input: &mut Input<'_, '_>) -> Parsed<Part> {
             input.fail(|state| report::wrong_reduction_identifier(state, at))
         }
     }
+}
+
+/// Whether a word between dots is Fortran's own, and so cannot name a reduction.
+fn is_intrinsic(word: Name) -> bool {
+    [".eq.", ".ne.", ".lt.", ".le.", ".gt.", ".ge.", ".not.", ".true.", ".false."].iter().any(|it| word == *it)
 }
 
 /// `[type] name = begin : end [: step]`

@@ -84,13 +84,13 @@ fn read_run_together(tokens: &[Token]) -> Option<Head> {
     longest
 }
 
-fn strip_form(letters: &[u8]) -> (Form, &[u8]) {
+pub(super) fn strip_form(letters: &[u8]) -> (Form, &[u8]) {
     let stripped = |prefix: &[u8], form| letters.strip_prefix(prefix).map(|rest| (form, rest));
     stripped(b"end", Form::End).or_else(|| stripped(b"begin", Form::Begin)).unwrap_or((Form::Plain, letters))
 }
 
 /// Extends `name` by leaves that spell all of `letters`.
-fn split_leaves(name: Option<DirectiveName>, letters: &[u8]) -> Option<DirectiveName> {
+pub(super) fn split_leaves(name: Option<DirectiveName>, letters: &[u8]) -> Option<DirectiveName> {
     let Some(initial) = letters.first() else { return name };
     let candidates = words::leaves(Language::Fortran).filter_map(|leaf| {
         let spelling = leaf.spelling(Language::Fortran);

@@ -233,6 +233,13 @@ pub(super) fn unknown_modifier(state: &State<'_>, at: u32, slots: &[Modifier], k
     let is_known = choices.iter().any(|word| state.token(at).is_some_and(|token| token.text == Name::new(word)));
     let message = match state.found(at) {
         found if is_known => format!("the modifier {found} is malformed"),
+        _ if slots.iter().any(|slot| slot.form == ModifierForm::ReductionIdentifier) && !state.is_word(at) => {
+            return Diagnostic::new(
+                &INVALID_MODIFIER,
+                state.place(at),
+                "a reduction identifier comes last, before the colon",
+            );
+        }
         found if state.is_word(at) && name::read(state.from(at), state.words).is_none() => {
             format!("{found} is no modifier of `{kind}`")
         }

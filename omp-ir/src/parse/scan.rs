@@ -120,7 +120,7 @@ fn skip_group(tokens: &[Token], start: usize) -> Result<usize, (Flaw, usize)> {
             T::RightParen | T::RightBracket | T::Colon if matches!(previous, T::Plus | T::Minus | T::Percent) => {
                 return Err((Flaw::Dangling, index - 1));
             }
-            T::RightBracket if previous == T::LeftBracket && depth == 1 => return Err((Flaw::Empty, index)),
+
             T::RightParen | T::RightBracket | T::RightBrace if depth <= 1 => return Ok(index + 1),
             T::RightParen | T::RightBracket | T::RightBrace => depth -= 1,
             _ => {}
@@ -141,7 +141,7 @@ fn ends_operand(kind: T) -> bool {
 }
 
 /// The index after the C++ template arguments that open at `start`, if that is what they can be.
-fn skip_template(tokens: &[Token], start: usize) -> Option<usize> {
+pub(super) fn skip_template(tokens: &[Token], start: usize) -> Option<usize> {
     // The bound keeps a long chain of comparisons linear.
     const LONGEST: usize = 128;
     let (mut index, mut depth) = (start, 0i32);
@@ -290,7 +290,11 @@ fn list_item(tokens: &[Token], role: Role, whole: bool, language: Language) -> R
                 T::LeftParen | T::LeftBracket | T::Dot | T::Arrow if whole => return Err((Flaw::NotWhole, index)),
                 T::Percent if whole && !is_c => return Err((Flaw::NotWhole, index)),
                 T::LeftParen if is_c && role != Role::Locator => return Err((Flaw::NotListItem, index)),
+                T::LeftBracket if kind_at(tokens, index + 1) == T::RightBracket => {
+                    return Err((Flaw::Empty, index + 1));
+                }
                 T::LeftParen | T::LeftBracket => index = skip_group(tokens, index)?,
+                T::Identifier if is_c && tokens[index - 1].text == "template" => index += 1,
                 T::Dot | T::Arrow if is_c => break,
                 T::Percent if !is_c => break,
                 T::Identifier | T::Number => return Err((Flaw::Adjacent, index)),

@@ -263,7 +263,7 @@ directives! {
     TaskIteration "task_iteration" V6_0, Subsidiary None "Gives the dependences and affinity of one `taskloop` iteration."
         [Affinity Depend If] required: &[set![Affinity Depend]];
     Taskgraph "taskgraph" V6_0, Executable Block "Lets the tasks of a block be recorded once and replayed."
-        [GraphId GraphReset If Nogroup];
+        [GraphId GraphReset If Nogroup Priority];
     Taskgroup "taskgroup" V4_0, Executable Block "Waits at the end of a block for all tasks made in it, at any depth."
         [Allocate TaskReduction];
     Taskloop "taskloop" V4_5, Executable LoopNest "Divides the iterations of a loop among tasks."

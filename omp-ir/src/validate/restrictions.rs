@@ -18,6 +18,11 @@ impl Check<'_> {
             C::Depend | C::DepobjUpdate => self.depend(clause),
             C::Linear if self.directive.kind() != D::DeclareSimd => self.refuse(clause, &[K::Ref, K::Uval]),
             C::Device if !self.directive.name.contains(&D::Target) => self.refuse(clause, &[K::Ancestor]),
+            C::Lastprivate
+                if !self.directive.name.iter().any(|it| matches!(it, D::For | D::Simd | D::Sections | D::Loop)) =>
+            {
+                self.refuse(clause, &[K::Conditional]);
+            }
             C::Init => self.init(clause),
             C::Apply => self.apply(clause),
             C::When | C::Otherwise => self.variants(clause),
@@ -32,6 +37,7 @@ impl Check<'_> {
         match directive.kind() {
             D::Atomic => [C::Fail, C::Weak].into_iter().for_each(|kind| self.needs(kind, C::Compare)),
             D::Taskwait => self.needs(C::Nowait, C::Depend),
+            D::Unroll if !self.present.contains(C::Full) => self.needs(C::Apply, C::Partial),
             D::Flush if directive.memory_order().is_some() => self.ordered_flush(),
             D::DeclareTarget if directive.form == Form::Plain && !directive.clauses.is_empty() => self.declare_target(),
             D::DeclareReduction => self.declare_reduction(),
@@ -98,7 +104,7 @@ impl Check<'_> {
     fn reduction(&mut self, clause: &Clause) {
         let directive = self.directive;
         let has = |leaves: &[D]| directive.name.iter().any(|leaf| leaves.contains(leaf));
-        if has(&[D::Simd, D::Loop]) || !has(&[D::Parallel, D::For, D::Sections, D::Scope]) {
+        if has(&[D::Simd, D::Loop, D::Taskloop]) || !has(&[D::Parallel, D::For, D::Sections, D::Scope]) {
             self.refuse(clause, &[K::Task]);
         }
         if !clause.has(K::Inscan) {
@@ -131,9 +137,10 @@ impl Check<'_> {
     fn init(&mut self, clause: &Clause) {
         let has_dependence = clause.parts.iter().any(|part| matches!(part, Part::Value(..)));
         let has_interop = clause.keyword::<InteropType>().is_some();
+        let has_preference = clause.groups(K::PreferType).next().is_some();
         if self.directive.kind() == D::Interop && (has_dependence || !has_interop) {
             self.report(&INVALID_MODIFIER, clause.range, "`init` on `interop` needs `target` or `targetsync`");
-        } else if self.directive.kind() == D::Depobj && (has_interop || !has_dependence) {
+        } else if self.directive.kind() == D::Depobj && (has_interop || has_preference || !has_dependence) {
             self.report(&INVALID_MODIFIER, clause.range, "`init` on `depobj` needs a dependence, such as `in(x)`");
         }
     }
