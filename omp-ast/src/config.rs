@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use omp_cpp::Folder;
-use omp_ir::Language;
+use omp_ir::{Language, Version};
 use smol_str::SmolStr;
 
 /// How to read a source file.
@@ -30,6 +30,10 @@ pub struct Config {
     pub include_folders: Vec<PathBuf>,
     /// `-isystem` folders, then the host compiler's own, then `-idirafter` folders.
     pub system_folders: Vec<PathBuf>,
+    /// Those of `system_folders` whose headers are read as the user's own, so that their directives take effect.
+    pub openmp_folders: Vec<PathBuf>,
+    /// `--openmp-version`. Without it, whatever any version allows is accepted.
+    pub version: Option<Version>,
     /// The value of `-std=`.
     pub standard: Option<SmolStr>,
     /// Options that only Fortran has.
@@ -53,7 +57,8 @@ impl Config {
         }
         // As in GCC, `-I` does not move a system folder.
         let user = self.include_folders.iter().filter(|path| !self.system_folders.contains(path));
-        let folders = user.map(|path| (path, false)).chain(self.system_folders.iter().map(|path| (path, true)));
+        let system = self.system_folders.iter().map(|path| (path, !self.openmp_folders.contains(path)));
+        let folders = user.map(|path| (path, false)).chain(system);
         omp_cpp::Config {
             definitions,
             macro_includes: self.macro_includes.clone(),

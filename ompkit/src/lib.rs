@@ -1,1 +1,41 @@
 //! Parse, check, transform and lower OpenMP in C and Fortran.
+//!
+//! A [`Project`] holds source files and answers questions about them, recomputing only what an edit touched. It reads
+//! files through a [`FileSystem`]. A [`Config`] says how to read one source; [`Flags`] make it from a GCC-style command
+//! line and what a [`Toolchain`] knows of the host compiler.
+//!
+//! ```
+//! use ompkit::{Project, Style};
+//!
+//! let mut project = Project::in_memory();
+//! let unit = project.add_text("sum.c", "void f(void) {\n#pragma omp paralel\n  {}\n}\n")?;
+//! let diagnostics = project.diagnostics(unit);
+//! assert!(project.render(&diagnostics, Style::Short).starts_with("sum.c:2:13: error"));
+//! # Ok::<(), ompkit::Error>(())
+//! ```
+
+mod database;
+mod error;
+mod file_system;
+mod flags;
+mod headers;
+mod project;
+mod render;
+mod source_kind;
+mod stages;
+mod toolchain;
+
+pub use error::Error;
+pub use file_system::{Disk, FileSystem, Memory, write_atomically};
+pub use flags::{Argument, Flags, Role};
+pub use omp_ast::{Config, FortranConfig, MacroFlag, SourceForm};
+pub use omp_ir::{Code, Edit, FileId, Fix, Label, Language, Safety, Severity, Span, Version};
+pub use omp_runtime::{Device, Runtime, Support};
+pub use project::{Project, Unit};
+pub use render::{Position, Style};
+pub use source_kind::SourceKind;
+pub use stages::*;
+pub use toolchain::{Cache, Compiler, CompilerKind, Probe, Toolchain};
+
+/// A fault at a place in a source file.
+pub type Diagnostic = omp_ir::Diagnostic<Span>;

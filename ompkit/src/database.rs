@@ -1,0 +1,116 @@
+//! The salsa database behind a project.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use omp_ast::{Db, Host, SourceFile, Unit};
+use omp_ir::{FileId, Language, Name};
+use rustc_hash::FxHashMap;
+use salsa::Durability;
+
+use crate::{FileSystem, headers, stages};
+
+#[salsa::db]
+#[derive(Clone)]
+pub(crate) struct Database {
+    storage: salsa::Storage<Self>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    file_system: Box<dyn FileSystem>,
+    files: RwLock<Files>,
+    fortran_units: OnceLock<FortranUnits>,
+}
+
+#[derive(Default)]
+struct Files {
+    /// Keyed by the bytes of a path as it was asked for, which hash much faster than its components.
+    by_spelling: FxHashMap<Box<[u8]>, SourceFile>,
+    by_identity: FxHashMap<PathBuf, SourceFile>,
+    by_id: Vec<SourceFile>,
+}
+
+/// The units in which modules are sought.
+#[salsa::input]
+pub(crate) struct FortranUnits {
+    pub units: Vec<Unit>,
+}
+
+impl Database {
+    pub fn new(file_system: Box<dyn FileSystem>) -> Self {
+        let shared = Shared { file_system, files: RwLock::default(), fortran_units: OnceLock::new() };
+        Self { storage: salsa::Storage::default(), shared: Arc::new(shared) }
+    }
+
+    pub fn fortran_units(&self) -> FortranUnits {
+        *self
+            .shared
+            .fortran_units
+            .get_or_init(|| FortranUnits::builder(Vec::new()).durability(Durability::HIGH).new(self))
+    }
+
+    pub fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        headers::read(path).unwrap_or_else(|| self.shared.file_system.read(path))
+    }
+
+    /// The file at `path`, if anything has asked for it.
+    pub fn known_file(&self, path: &Path) -> Option<SourceFile> {
+        let identity = self.shared.file_system.identity(path);
+        self.shared.files.read().unwrap_or_else(PoisonError::into_inner).by_identity.get(&identity).copied()
+    }
+
+    /// The file at `path`. If it is new, `read` gives its text.
+    pub fn file_with(&self, path: &Path, read: impl FnOnce() -> Option<Arc<[u8]>>) -> SourceFile {
+        let spelling = path.as_os_str().as_encoded_bytes();
+        if let Some(&file) = self.shared.files.read().unwrap_or_else(PoisonError::into_inner).by_spelling.get(spelling)
+        {
+            return file;
+        }
+        // The file is read outside the lock, so that threads wait for each other's I/O as little as can be.
+        let (identity, text) = (self.shared.file_system.identity(path), read());
+        let mut files = self.shared.files.write().unwrap_or_else(PoisonError::into_inner);
+        let Files { by_spelling, by_identity, by_id } = &mut *files;
+        let file = *by_identity.entry(identity).or_insert_with(|| {
+            // A file counts as durable until it is first edited.
+            let file = SourceFile::builder(FileId(by_id.len() as u32), path.into(), text)
+                .durability(Durability::HIGH)
+                .new(self);
+            by_id.push(file);
+            file
+        });
+        by_spelling.insert(spelling.into(), file);
+        file
+    }
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn file(&self, path: &Path) -> SourceFile {
+        self.file_with(path, || self.read(path).ok())
+    }
+
+    fn file_by_id(&self, id: FileId) -> SourceFile {
+        let file = self.shared.files.read().unwrap_or_else(PoisonError::into_inner).by_id.get(id.0 as usize).copied();
+        file.unwrap_or_else(|| self.file_with(Path::new("<command line>"), || None))
+    }
+
+    fn host(&self, language: Language) -> &'static dyn Host {
+        stages::host(language).expect("a unit is made only for a language that has a front end")
+    }
+
+    fn module_source(&self, name: Name) -> Option<Unit> {
+        modules(self, self.fortran_units()).get(&name).copied()
+    }
+}
+
+/// The first unit that defines each module. An edit that adds or removes no module leaves it equal.
+#[salsa::tracked]
+fn modules(db: &dyn Db, units: FortranUnits) -> FxHashMap<Name, Unit> {
+    let units = units.units(db).iter().rev();
+    units.flat_map(|&unit| stages::defined_modules(db, unit).into_iter().map(move |name| (name, unit))).collect()
+}

@@ -1,0 +1,114 @@
+//! The questions that a project answers, each handed to its stage of the pipeline.
+
+use std::path::PathBuf;
+
+use omp_ast::{Db, Host};
+use omp_ir::{Name, TokenKind};
+
+use crate::{Device, Diagnostic, Flags, Language, Project, Runtime, Unit, headers};
+
+/// A point in the pipeline that [`Project::dump`] can print.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Directives as tokens, after preprocessing.
+    Pragmas,
+    /// Parsed directives, whose operands are still tokens.
+    Ir,
+    /// Constructs in the host's tree, with resolved operands and data sharing.
+    Ast,
+    /// Leaf constructs with explicit schedules and barriers.
+    Canonical(LowerOptions),
+}
+
+/// How a stage is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DumpFormat {
+    /// Indented text.
+    Text,
+    /// JSON.
+    Json,
+    /// A Graphviz graph.
+    Dot,
+}
+
+/// What to lower for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LowerOptions {
+    /// The library that supplies threads and tasks.
+    pub runtime: Runtime,
+    /// Where `target` regions run.
+    pub device: Device,
+    /// The level of `-O`, from 0 to 3.
+    pub optimization: u8,
+}
+
+impl From<&Flags> for LowerOptions {
+    fn from(flags: &Flags) -> Self {
+        Self { runtime: flags.support.runtime, device: flags.support.device, optimization: flags.optimization() }
+    }
+}
+
+/// The result of lowering a unit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lowered {
+    /// Plain C or Fortran. It is `None` if the source needs no change, or has errors.
+    pub text: Option<Vec<u8>>,
+    /// What was wrong.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Project {
+    /// Everything that is wrong with a unit.
+    pub fn diagnostics(&self, unit: Unit) -> Vec<Diagnostic> {
+        self.items(unit).diagnostics.clone()
+    }
+
+    /// Whether a unit, with its headers and macros, has an OpenMP directive.
+    pub fn has_directives(&self, unit: Unit) -> bool {
+        let mut items = self.items(unit).items.iter();
+        items.any(|item| item.tokens(&self.db).iter().any(|token| token.kind == TokenKind::PragmaStart))
+    }
+
+    /// A unit as `stage` sees it.
+    pub fn dump(&self, _unit: Unit, _stage: Stage, _format: DumpFormat) -> String {
+        String::new()
+    }
+
+    /// Replaces a unit's directives with calls to the runtime.
+    pub fn lower(&self, unit: Unit, _options: LowerOptions) -> Lowered {
+        Lowered { text: None, diagnostics: self.diagnostics(unit) }
+    }
+
+    /// The files that a unit includes, each with whether it is a system header.
+    pub fn included_files(&self, unit: Unit) -> Vec<(PathBuf, bool)> {
+        let layout = self.front_end(unit).layout(&self.db, unit.0);
+        let files = layout.iter().flat_map(|layout| &layout.files).map(|path| (path.clone(), false));
+        files.filter(|file| !headers::is_built_in(&file.0)).collect()
+    }
+
+    /// The feature tests in a unit that its configuration has no answer for, each with the value that was assumed.
+    pub fn guesses(&self, _unit: Unit) -> &[(String, i64)] {
+        &[]
+    }
+
+    /// The summary of each module of a unit whose `.mod` file exists, with the path at which later units seek it.
+    pub fn module_summaries(&self, _unit: Unit) -> Vec<(PathBuf, Vec<u8>)> {
+        Vec::new()
+    }
+
+    fn front_end(&self, unit: Unit) -> &'static dyn Host {
+        self.db.host(self.language(unit))
+    }
+
+    fn items(&self, unit: Unit) -> &omp_ast::Items<'_> {
+        self.front_end(unit).items(&self.db, unit.0)
+    }
+}
+
+pub(crate) fn host(_language: Language) -> Option<&'static dyn Host> {
+    None
+}
+
+pub(crate) fn defined_modules(_db: &dyn Db, _unit: omp_ast::Unit) -> Vec<Name> {
+    Vec::new()
+}
