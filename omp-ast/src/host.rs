@@ -2,7 +2,7 @@
 
 use omp_ir::{Diagnostic, Name, Span, TokenRange};
 
-use crate::{Db, ExprId, Item, Layout, ScopeId, Symbol, SymbolId, Tree, Type, Unit};
+use crate::{Db, ExprId, Item, Layout, Outline, ScopeId, Symbol, SymbolId, Tree, Type, Unit};
 
 /// A front end.
 pub trait Host: Send + Sync {
@@ -14,6 +14,11 @@ pub trait Host: Send + Sync {
 
     /// How a Fortran unit's text was read; `None` for C.
     fn layout<'db>(&self, _db: &'db dyn Db, _unit: Unit) -> Option<&'db Layout> {
+        None
+    }
+
+    /// How a C unit's text was read; `None` for Fortran.
+    fn outline<'db>(&self, _db: &'db dyn Db, _unit: Unit) -> Option<&'db Outline> {
         None
     }
 

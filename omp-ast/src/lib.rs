@@ -10,6 +10,7 @@ mod db;
 pub mod edit;
 mod host;
 mod layout;
+mod outline;
 mod tree;
 pub mod types;
 
@@ -18,6 +19,7 @@ pub use config::*;
 pub use db::*;
 pub use host::*;
 pub use layout::*;
+pub use outline::*;
 pub use tree::*;
 pub use types::{Type, TypeClass};
 

@@ -1,5 +1,6 @@
 //! C types. Typedef names are kept, so that an emitter can spell a type as its author did.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use omp_ir::Name;
@@ -90,7 +91,7 @@ pub struct Function {
 }
 
 /// A structure, union or enumeration.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Tagged {
     /// Which of the three.
     pub keyword: TagKeyword,
@@ -102,6 +103,62 @@ pub struct Tagged {
     pub members: Option<Vec<Member>>,
     /// Its size in bytes, if known.
     pub size: Option<u64>,
+    /// Its alignment in bytes, when its size is known.
+    pub align: u32,
+    /// The integer type of an enumeration.
+    pub underlying: Option<Arithmetic>,
+    /// Tells apart the untagged types of the file scope.
+    pub serial: u64,
+    summary: Summary,
+}
+
+/// What stands in for the insides of a named type. Types share their parts, so walking them can take exponential time.
+#[derive(Clone, Copy, Debug, Default)]
+struct Summary {
+    fingerprint: u64,
+    depth: u32,
+}
+
+impl Summary {
+    fn of(contents: impl Hash, depth: u32) -> Self {
+        let mut hasher = DefaultHasher::new();
+        contents.hash(&mut hasher);
+        Self { fingerprint: hasher.finish(), depth: depth + 1 }
+    }
+}
+
+impl Tagged {
+    /// A type that is declared and not yet defined.
+    pub fn incomplete(keyword: TagKeyword, tag: Option<Name>, local: Option<SymbolId>, serial: u64) -> Self {
+        let summary = Summary::default();
+        Self { keyword, tag, local, members: None, size: None, align: 1, underlying: None, serial, summary }
+    }
+
+    /// The same type, defined. An enumeration has no members.
+    pub fn defined(&self, members: Vec<Member>, size: Option<u64>, align: u32, underlying: Option<Arithmetic>) -> Self {
+        let depth = members.iter().map(|member| member.ty.depth()).max().unwrap_or(0);
+        let summary = Summary::of((&members, size, align, underlying), depth);
+        Self { members: Some(members), size, align, underlying, summary, ..*self }
+    }
+
+    /// Whether both are the same type, complete or not.
+    pub fn is(&self, other: &Self) -> bool {
+        (self.keyword, self.tag, self.local, self.serial) == (other.keyword, other.tag, other.local, other.serial)
+    }
+}
+
+impl PartialEq for Tagged {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other) && self.summary.fingerprint == other.summary.fingerprint
+    }
+}
+
+impl Eq for Tagged {}
+
+impl Hash for Tagged {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.keyword, self.tag, self.local, self.serial, self.summary.fingerprint).hash(state);
+    }
 }
 
 /// The keyword of a [`Tagged`] type.
@@ -124,10 +181,12 @@ pub struct Member {
     pub ty: Type,
     /// Its width, if it is a bit-field.
     pub bits: Option<u32>,
+    /// Its offset in bytes, when the size of the whole is known.
+    pub offset: u64,
 }
 
 /// A typedef name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Alias {
     /// The name.
     pub name: Name,
@@ -135,6 +194,48 @@ pub struct Alias {
     pub local: Option<SymbolId>,
     /// What it stands for.
     pub target: Type,
+    /// The alignment that an attribute gives it; zero if that could not be worked out.
+    pub align: Option<u32>,
+    summary: Summary,
+}
+
+impl Alias {
+    /// A name for `target`.
+    pub fn new(name: Name, local: Option<SymbolId>, target: Type) -> Self {
+        Self { name, local, align: None, summary: Summary::of(&target, target.depth()), target }
+    }
+
+    /// The same name with an alignment of its own.
+    pub fn aligned(self, align: Option<u32>) -> Self {
+        Self { align, ..self }
+    }
+
+    fn key(&self) -> impl Eq + Hash {
+        (self.name, self.local, self.align, self.summary.fingerprint)
+    }
+}
+
+impl PartialEq for Alias {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Alias {}
+
+impl Hash for Alias {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl Function {
+    fn is_compatible(&self, other: &Self) -> bool {
+        let parameters_agree = self.parameters.as_ref().zip(other.parameters.as_ref()).is_none_or(|(a, b)| {
+            self.variadic == other.variadic && a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_compatible(b))
+        });
+        parameters_agree && self.result.is_compatible(&other.result)
+    }
 }
 
 impl From<Kind> for Type {
@@ -145,8 +246,50 @@ impl From<Kind> for Type {
 
 impl Type {
     /// What it is behind any typedef names.
+    #[inline]
     pub fn resolved(&self) -> &Kind {
-        self.layers().map(|ty| &ty.kind).find(|kind| !matches!(kind, Kind::Alias(_))).unwrap_or(&self.kind)
+        let mut kind = &self.kind;
+        while let Kind::Alias(alias) = kind {
+            kind = &alias.target.kind;
+        }
+        kind
+    }
+
+    /// Its qualifiers, with those that typedef names and array elements bring.
+    pub fn all_qualifiers(&self) -> Qualifiers {
+        self.layers().map(|ty| ty.qualifiers).collect()
+    }
+
+    /// How many types lie inside one another in it.
+    pub fn depth(&self) -> u32 {
+        match &self.kind {
+            Kind::Void | Kind::Arithmetic(_) | Kind::Unknown => 0,
+            Kind::Pointer(inner) => inner.depth() + 1,
+            Kind::Array(array) => array.0.depth() + 1,
+            Kind::Vector(vector) => vector.0.depth() + 1,
+            Kind::Function(it) => it.parameters.iter().flatten().map(Self::depth).fold(it.result.depth(), u32::max) + 1,
+            Kind::Tagged(tagged) => tagged.summary.depth,
+            Kind::Alias(alias) => alias.summary.depth,
+        }
+    }
+
+    /// Whether the two are compatible types, their own qualifiers aside. An unknown type is compatible with none.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        match (self.resolved(), other.resolved()) {
+            (Kind::Void, Kind::Void) => true,
+            (Kind::Arithmetic(a), Kind::Arithmetic(b)) => a == b,
+            (Kind::Pointer(a), Kind::Pointer(b)) => a.all_qualifiers() == b.all_qualifiers() && a.is_compatible(b),
+            (Kind::Array(a), Kind::Array(b)) => {
+                !matches!((a.1, b.1), (Extent::Fixed(a), Extent::Fixed(b)) if a != b) && a.0.is_compatible(&b.0)
+            }
+            (Kind::Vector(a), Kind::Vector(b)) => a.1 == b.1 && a.0.is_compatible(&b.0),
+            (Kind::Function(a), Kind::Function(b)) => Arc::ptr_eq(a, b) || a.is_compatible(b),
+            (Kind::Tagged(a), Kind::Tagged(b)) => a.is(b),
+            (Kind::Tagged(tagged), Kind::Arithmetic(integer)) | (Kind::Arithmetic(integer), Kind::Tagged(tagged)) => {
+                tagged.underlying == Some(*integer)
+            }
+            _ => false,
+        }
     }
 
     /// The type, then each type that its typedef names and array dimensions lead to.
@@ -160,10 +303,6 @@ impl Type {
 
     fn innermost(&self) -> &Kind {
         self.layers().last().map_or(&self.kind, |ty| &ty.kind)
-    }
-
-    fn is_qualified(&self, qualifiers: Qualifiers) -> bool {
-        self.layers().any(|ty| ty.qualifiers.intersects(qualifiers))
     }
 }
 
@@ -202,7 +341,11 @@ impl Questions for Type {
     }
 
     fn is_unsigned(&self) -> bool {
-        matches!(self.innermost(), Kind::Arithmetic(Arithmetic { unsigned: true, .. }))
+        match self.innermost() {
+            Kind::Arithmetic(arithmetic) => arithmetic.unsigned,
+            Kind::Tagged(tagged) => tagged.underlying.is_some_and(|integer| integer.unsigned),
+            _ => false,
+        }
     }
 
     fn is_pointer(&self) -> bool {
@@ -214,11 +357,11 @@ impl Questions for Type {
     }
 
     fn is_const(&self) -> bool {
-        self.is_qualified(Qualifiers::CONST)
+        self.all_qualifiers().intersects(Qualifiers::CONST)
     }
 
     fn is_volatile(&self) -> bool {
-        self.is_qualified(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
+        self.all_qualifiers().intersects(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
     }
 
     fn is_incomplete(&self) -> bool {
