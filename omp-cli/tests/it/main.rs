@@ -1,0 +1,26 @@
+//! Tests of the `ompkit` binary: one for each program under `tests/cases`, and those that the modules list.
+
+/// The tests that the given functions make, named after their module.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        pub fn trials() -> Vec<libtest_mimic::Trial> {
+            let module = module_path!().trim_start_matches("it::");
+            let trial = |name: &str, test: fn()| libtest_mimic::Trial::test(format!("{module}::{name}"), move || {
+                test();
+                Ok(())
+            });
+            vec![$(trial(stringify!($test), $test)),*]
+        }
+    };
+}
+
+mod build_tools;
+mod cases;
+mod commands;
+mod driver;
+mod sandbox;
+
+fn main() {
+    let trials = [commands::trials(), driver::trials(), build_tools::trials(), cases::trials()];
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
+}
