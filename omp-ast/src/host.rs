@@ -22,6 +22,11 @@ pub trait Host: Send + Sync {
         None
     }
 
+    /// What the preprocessor did in a C unit, without the copying that [`Self::outline`] takes; `None` for Fortran.
+    fn record<'db>(&self, _db: &'db dyn Db, _unit: Unit) -> Option<&'db crate::record::Record> {
+        None
+    }
+
     /// Where `symbol`, which `item` uses and does not declare, is declared, if that source is at hand.
     fn outer_declaration<'db>(&self, _db: &'db dyn Db, _item: Item<'db>, _symbol: &Symbol) -> Option<Span> {
         None

@@ -38,6 +38,10 @@ impl Host for CHost {
         Some(queries::outline(db, unit))
     }
 
+    fn record<'db>(&self, db: &'db dyn Db, unit: Unit) -> Option<&'db omp_cpp::Record> {
+        Some(queries::record(db, unit))
+    }
+
     fn outer_declaration<'db>(&self, db: &'db dyn Db, item: Item<'db>, symbol: &Symbol) -> Option<Span> {
         let outline = queries::outline(db, item.unit(db));
         outline

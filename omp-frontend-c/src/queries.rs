@@ -127,6 +127,10 @@ pub(crate) fn file_scope(db: &dyn Db, unit: Unit) -> Arc<FileScope> {
     scanned(db, unit).scope.clone()
 }
 
+pub(crate) fn record(db: &dyn Db, unit: Unit) -> &omp_cpp::Record {
+    &scanned(db, unit).output.record
+}
+
 /// Where each item stands among the external declarations.
 #[salsa::tracked]
 pub(crate) fn item_orders<'db>(db: &'db dyn Db, unit: Unit) -> FxHashMap<Item<'db>, u32> {

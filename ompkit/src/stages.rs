@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use omp_ast::{Db, Host};
-use omp_ir::{Name, TokenKind};
+use omp_ir::{Name, Token, TokenKind};
 
 use crate::{Device, Diagnostic, Flags, Language, Project, Runtime, Unit, headers};
 
@@ -65,8 +65,11 @@ impl Project {
 
     /// Whether a unit, with its headers and macros, has an OpenMP directive.
     pub fn has_directives(&self, unit: Unit) -> bool {
-        let mut items = self.items(unit).items.iter();
-        items.any(|item| item.tokens(&self.db).iter().any(|token| token.kind == TokenKind::PragmaStart))
+        let has_one = |tokens: &[Token]| tokens.iter().any(|token| token.kind == TokenKind::PragmaStart);
+        match self.front_end(unit).outline(&self.db, unit.0) {
+            Some(outline) => has_one(&outline.tokens),
+            None => self.items(unit).items.iter().any(|item| has_one(item.tokens(&self.db))),
+        }
     }
 
     /// A unit as `stage` sees it.
@@ -76,6 +79,11 @@ impl Project {
 
     /// Replaces a unit's directives with calls to the runtime.
     pub fn lower(&self, unit: Unit, _options: LowerOptions) -> Lowered {
+        // The host compiler alone judges C that has no directive, unless a fault of the preprocessor may hide one.
+        if self.language(unit) == Language::C && !self.has_directives(unit) {
+            let faults = self.items(unit).diagnostics.iter().filter(|it| omp_cpp::CODES.contains(&it.code));
+            return Lowered { text: None, diagnostics: faults.cloned().collect() };
+        }
         Lowered { text: None, diagnostics: self.diagnostics(unit) }
     }
 
@@ -83,12 +91,14 @@ impl Project {
     pub fn included_files(&self, unit: Unit) -> Vec<(PathBuf, bool)> {
         let layout = self.front_end(unit).layout(&self.db, unit.0);
         let files = layout.iter().flat_map(|layout| &layout.files).map(|path| (path.clone(), false));
+        let headers = self.record(unit).into_iter().flat_map(|record| &record.files);
+        let files = files.chain(headers.map(|file| (file.path.to_path_buf(), file.system)));
         files.filter(|file| !headers::is_built_in(&file.0)).collect()
     }
 
     /// The feature tests in a unit that its configuration has no answer for, each with the value that was assumed.
-    pub fn guesses(&self, _unit: Unit) -> &[(String, i64)] {
-        &[]
+    pub fn guesses(&self, unit: Unit) -> &[(String, i64)] {
+        self.record(unit).map_or(&[], |record| &record.guesses)
     }
 
     /// The summary of each module of a unit whose `.mod` file exists, with the path at which later units seek it.
@@ -100,13 +110,22 @@ impl Project {
         self.db.host(self.language(unit))
     }
 
+    fn record(&self, unit: Unit) -> Option<&omp_cpp::Record> {
+        self.front_end(unit).record(&self.db, unit.0)
+    }
+
     fn items(&self, unit: Unit) -> &omp_ast::Items<'_> {
         self.front_end(unit).items(&self.db, unit.0)
     }
 }
 
-pub(crate) fn host(_language: Language) -> Option<&'static dyn Host> {
-    None
+pub(crate) fn host(language: Language) -> Option<&'static dyn Host> {
+    match language {
+        #[cfg(feature = "c")]
+        Language::C => Some(&omp_frontend_c::CHost),
+        #[allow(unreachable_patterns, reason = "it is reached when a front end is left out")]
+        _ => None,
+    }
 }
 
 pub(crate) fn defined_modules(_db: &dyn Db, _unit: omp_ast::Unit) -> Vec<Name> {
