@@ -108,6 +108,37 @@ pub struct Derived {
 }
 
 impl Derived {
+    /// How deep types nest before the inner ones are kept without their components, which bounds any recursion.
+    pub const MAX_DEPTH: u32 = 48;
+
+    /// A type whose components are not at hand.
+    pub fn opaque(name: Name, module: Option<Name>) -> Self {
+        Self { name, module, local: None, parent: None, depth: 0, components: None }
+    }
+
+    /// Makes it an extension of `parent`, before any component is added.
+    pub fn extend(&mut self, mut parent: Arc<Self>) {
+        self.components = parent.components.clone();
+        self.depth = parent.depth;
+        self.nest(&mut parent);
+        self.parent = Some(parent);
+    }
+
+    /// Adds a component.
+    pub fn push(&mut self, mut component: Component) {
+        if let Base::Derived(inner) = &mut component.ty.base {
+            self.nest(inner);
+        }
+        self.components.get_or_insert_default().push(component);
+    }
+
+    fn nest(&mut self, inner: &mut Arc<Self>) {
+        if inner.depth >= Self::MAX_DEPTH {
+            *inner = Arc::new(Self { local: inner.local, ..Self::opaque(inner.name, inner.module) });
+        }
+        self.depth = self.depth.max(inner.depth + 1);
+    }
+
     /// Whether both stand for one definition.
     pub fn is(&self, other: &Self) -> bool {
         self.name == other.name && self.module == other.module

@@ -1,0 +1,259 @@
+//! What a module declares, free of positions, and how names are found in it.
+//!
+//! A `use` copies nothing: it keeps a link to the module, and names are looked up when they are met.
+
+mod gfortran;
+mod intrinsic;
+mod query;
+mod summary;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use omp_ast::types::fortran::Base;
+use omp_ast::{Attributes, Subject, SymbolKind, Type};
+use omp_ir::{Name, Token};
+pub(crate) use query::{Origin, Request, find_module, locate, procedure_signature};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use summary::{module_summary, summary_path};
+
+/// A module's or submodule's specification part, private names included.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Module {
+    pub name: Name,
+    /// What it declares. A common block is under [`common_key`].
+    pub entities: FxHashMap<Name, Arc<Entity>>,
+    pub uses: Uses,
+    /// A submodule's parent.
+    pub host: Option<Link>,
+    pub access: Accessibility,
+    pub implicit: Implicit,
+    /// The declarative directives in effect in it, those of the modules that it uses first.
+    pub directives: Vec<Arc<Directive>>,
+    answers: Answers,
+}
+
+/// Which names a module exports.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Accessibility {
+    /// The names that are listed as public (true) or private.
+    pub listed: FxHashMap<Name, bool>,
+    pub private_by_default: bool,
+}
+
+impl Accessibility {
+    pub(crate) fn is_public(&self, name: Name) -> bool {
+        self.listed.get(&name).copied().unwrap_or(!self.private_by_default)
+    }
+}
+
+/// The type of names by their first letter.
+pub(crate) type Implicit = Arc<[Option<Base>; 26]>;
+
+/// A link to a module. Two are equal only if they share it, which keeps comparisons shallow.
+#[derive(Clone, Debug)]
+pub(crate) struct Link(pub Arc<Module>);
+
+impl PartialEq for Link {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Link {}
+
+/// Look-ups through a module's `use` statements, remembered so that chains of modules are walked once.
+#[derive(Debug, Default)]
+struct Answers(Mutex<FxHashMap<Name, Found>>);
+
+impl PartialEq for Answers {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Answers {}
+
+/// What a name of a module stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entity {
+    /// The module that declares it; empty for a name that is local to a procedure.
+    pub module: Name,
+    pub name: Name,
+    pub kind: SymbolKind,
+    pub ty: Type,
+    pub attributes: Attributes,
+    pub value: Option<i64>,
+    pub common: Option<Name>,
+    pub members: Vec<Arc<Entity>>,
+    pub callable: Callable,
+}
+
+impl Entity {
+    pub(crate) fn new(module: Name, name: Name, kind: SymbolKind) -> Self {
+        let (ty, attributes, callable) = (Type::Unknown, Attributes::empty(), Callable::Unknown);
+        Self { module, name, kind, ty, attributes, value: None, common: None, members: Vec::new(), callable }
+    }
+}
+
+/// What is known about calling a name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Callable {
+    #[default]
+    Unknown,
+    Known(Arc<Signature>),
+    /// A module procedure, whose signature is read only if someone calls it.
+    Source {
+        origin: Origin,
+        module: Name,
+        name: Name,
+    },
+    /// A generic name, with those of its specific procedures that are known.
+    Generic(Vec<Callable>),
+}
+
+/// A procedure's explicit interface.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Signature {
+    pub dummies: Vec<Entity>,
+    /// A function's result variable.
+    pub result: Option<Entity>,
+    pub attributes: Attributes,
+    /// Its `declare variant` and `declare simd` directives.
+    pub directives: Vec<Arc<Directive>>,
+}
+
+/// A declarative directive, with what its names stand for where it is written.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Directive {
+    /// `None` for one that is about a procedure.
+    pub subject: Option<Subject>,
+    pub tokens: Vec<Token>,
+    pub names: Vec<(Name, Arc<Entity>)>,
+}
+
+/// The result of seeking a name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Found {
+    Entity(Arc<Entity>),
+    /// Not found, but the module or included file of this name could not be read.
+    Perhaps(Name),
+    No,
+}
+
+/// The `use` statements of one scope.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Uses {
+    /// The names in `only` and rename lists, each with its module and its name there.
+    listed: FxHashMap<Name, (Result<Link, Name>, Name)>,
+    /// The modules that are used without `only`.
+    whole: Vec<Link>,
+    /// Modules and names in them that a rename hides.
+    renamed: FxHashSet<(Name, Name)>,
+    /// Something that could not be read, and may declare any name.
+    pub unread: Option<Name>,
+}
+
+impl Uses {
+    /// `module` is `Err`, with its name, if it is missing.
+    pub(crate) fn add_whole(&mut self, module: &Result<Link, Name>) {
+        match module {
+            Ok(link) => self.whole.push(link.clone()),
+            Err(name) => self.unread = self.unread.or(Some(*name)),
+        }
+    }
+
+    pub(crate) fn add_name(&mut self, module: &Result<Link, Name>, local: Name, remote: Name) {
+        self.listed.insert(local, (module.clone(), remote));
+        if let Some(link) = module.as_ref().ok().filter(|_| local != remote) {
+            self.renamed.insert((link.0.name, remote));
+        }
+    }
+
+    pub(crate) fn find(&self, name: Name) -> Found {
+        if let Some((module, remote)) = self.listed.get(&name) {
+            let unknown = |module| Found::Entity(Arc::new(Entity::new(module, *remote, SymbolKind::Unknown)));
+            return match module.as_ref().map(|link| (link.0.export(*remote), link.0.name)) {
+                Ok((found @ Found::Entity(_), _)) => found,
+                Ok((Found::Perhaps(module), _) | (Found::No, module)) | Err(&module) => unknown(module),
+            };
+        }
+        let mut found = self.unread.map_or(Found::No, Found::Perhaps);
+        for Link(module) in &self.whole {
+            match module.export(name) {
+                Found::No => {}
+                _ if self.renamed.contains(&(module.name, name)) => {}
+                perhaps @ Found::Perhaps(_) => found = perhaps,
+                entity => return entity,
+            }
+        }
+        found
+    }
+
+    fn take_links(&mut self) -> impl Iterator<Item = Link> {
+        self.whole.drain(..).chain(self.listed.drain().filter_map(|(_, (module, _))| module.ok()))
+    }
+}
+
+impl Module {
+    pub(crate) fn new(name: Name) -> Self {
+        let mut module = Self::default();
+        module.name = name;
+        module
+    }
+
+    /// What `name` stands for in a user of the module.
+    pub(crate) fn export(&self, name: Name) -> Found {
+        if self.access.is_public(name) { self.own_or_used(name) } else { Found::No }
+    }
+
+    /// What `name` stands for inside the module.
+    pub(crate) fn find(&self, name: Name) -> Found {
+        let mut found = Found::No;
+        for module in std::iter::successors(Some(self), |module| module.host.as_ref().map(|it| &*it.0)) {
+            match module.own_or_used(name) {
+                Found::No => {}
+                perhaps @ Found::Perhaps(_) => found = perhaps,
+                entity => return entity,
+            }
+        }
+        found
+    }
+
+    fn own_or_used(&self, name: Name) -> Found {
+        if let Some(entity) = self.entities.get(&name) {
+            return Found::Entity(entity.clone());
+        }
+        if self.uses.whole.is_empty() && !self.uses.listed.contains_key(&name) {
+            return self.uses.unread.map_or(Found::No, Found::Perhaps);
+        }
+        let answers = || self.answers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = answers().get(&name) {
+            return found.clone();
+        }
+        let found = with_stack(|| self.uses.find(name));
+        answers().insert(name, found.clone());
+        found
+    }
+}
+
+/// Frees a long chain of modules without recursion.
+impl Drop for Module {
+    fn drop(&mut self) {
+        let mut links: Vec<Link> = self.uses.take_links().chain(self.host.take()).collect();
+        while let Some(Link(module)) = links.pop() {
+            if let Some(mut module) = Arc::into_inner(module) {
+                links.extend(module.uses.take_links().chain(module.host.take()));
+            }
+        }
+    }
+}
+
+/// Runs a step down a chain of modules, which may be as long as a project is large.
+fn with_stack<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 20, 8 << 20, step)
+}
+
+/// The key of a common block among ordinary names, which it may share.
+pub(crate) fn common_key(name: Name) -> Name {
+    Name::new([b"/", name.as_bytes()].concat())
+}
