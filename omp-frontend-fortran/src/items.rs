@@ -67,6 +67,15 @@ pub(crate) fn cut<'db>(db: &'db dyn Db, unit: Unit) -> Cut<'db> {
     cut
 }
 
+/// The modules and submodules that `unit` defines. It seeks no module, so [`Db::module_source`] may call it.
+pub fn defined_modules(db: &dyn Db, unit: Unit) -> &[Name] {
+    #[salsa::tracked]
+    fn module_names(db: &dyn Db, unit: Unit) -> Vec<Name> {
+        cut(db, unit).layout.modules.iter().map(|it| it.name).collect()
+    }
+    module_names(db, unit)
+}
+
 fn definition(read: &Read, heads: &[Head], extent: &Extent, faults: &mut Vec<Diagnostic<Span>>) -> ModuleDefinition {
     let span = |index: usize| read.origins.span(heads[index].range());
     let header = heads[extent.first];

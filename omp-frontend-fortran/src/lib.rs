@@ -15,6 +15,7 @@ mod scan;
 mod source;
 
 pub use codes::CODES;
+pub use items::defined_modules;
 pub use module::{module_summary, summary_path};
 use omp_ast::{Db, Host, Item, ItemParser, Items, Layout, Symbol, Unit};
 use omp_ir::Span;

@@ -26,7 +26,7 @@ use omp_ast::{
     Access, Db, ExprId, FortranConfig, Item, ItemKind, Pragma, ProcedureId, ScopeId, StmtId, SymbolId, Tree,
 };
 use omp_ir::{Language, Name, Token};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use specification::is_specification;
 
 use crate::head::{Head, heads};
@@ -44,7 +44,7 @@ pub(crate) fn parse_item<'db>(db: &'db dyn Db, item: Item<'db>) -> Parser<'db> {
     let is_module = item.kind(db) == ItemKind::Declarations && item.module(db) == Some(item.name(db));
     if is_module {
         let procedures = module.iter().flat_map(|it| &it.entities);
-        let procedures = procedures.filter(|(_, entity)| entity.callable != Callable::Unknown);
+        let procedures = procedures.filter(|(_, entity)| matches!(entity.callable, Callable::Source { .. }));
         parser.own_procedures = procedures.map(|(name, entity)| (*name, entity.clone())).collect();
     } else {
         parser.enter_module(module.ok_or(item.module(db)));
@@ -141,6 +141,7 @@ pub(crate) struct Parser<'db> {
 
     /// The directives of the modules that the item sees, each once.
     outer_directives: Vec<Arc<Directive>>,
+    seen_directives: FxHashSet<usize>,
     /// Those that have been appended to the tree's tokens.
     appended: Vec<(Arc<Directive>, Pragma)>,
 }
@@ -179,6 +180,7 @@ impl<'db> Parser<'db> {
             branches: Vec::new(),
             pending: specification::Pending::default(),
             outer_directives: Vec::new(),
+            seen_directives: FxHashSet::default(),
             appended: Vec::new(),
         };
         parser.open_outermost_scope();

@@ -23,6 +23,8 @@ pub(super) struct Names {
     pub implicit: Option<Implicit>,
     /// Whether all its variables are saved.
     pub saves: bool,
+    /// Whether it includes a file that is missing.
+    pub lacks_include: bool,
 }
 
 /// The result of seeking a name in the item.
@@ -156,6 +158,11 @@ impl Parser<'_> {
     /// A name that `module`, which could not be read, may declare.
     pub(super) fn unknown(&mut self, name: Name, scope: ScopeId, module: Name) -> SymbolId {
         self.import(&Entity::new(module, name, SymbolKind::Unknown), name, scope)
+    }
+
+    /// Whether its scope includes a missing file, which unlike a module can add to local declarations.
+    pub(super) fn may_be_shaped_elsewhere(&self, symbol: &Symbol) -> bool {
+        matches!(symbol.home, Home::Item { scope, .. } if self.scopes[index(scope)].lacks_include)
     }
 
     /// The common block `name`, if it is in sight.

@@ -88,7 +88,7 @@ impl Parser<'_> {
                 self.tree.symbols.alloc(symbol)
             }),
         };
-        self.end_specification(symbol);
+        self.end_specification();
         let procedure = &mut self.tree.procedures[id];
         procedure.kind = if header.result.is_some() { ProcedureKind::Function } else { kind };
         (procedure.scope, procedure.symbol, procedure.result) = (own, symbol, header.result);
@@ -271,7 +271,7 @@ impl Parser<'_> {
             None => self.declare_here(name, token, SymbolKind::Function, Type::Unknown),
         };
         self.scope = own;
-        let directives = self.procedure_directives(&mut attributes);
+        let directives = self.procedure_directives(name, &mut attributes);
         let dummies = header.dummies.iter().map(|&it| self.entity(it)).collect();
         let signature = Callable::Known(Arc::new(Signature { dummies, result, attributes, directives }));
         match self.callables.get_mut(&symbol) {

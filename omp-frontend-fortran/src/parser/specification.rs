@@ -66,8 +66,8 @@ impl Parser<'_> {
         self.push_statement(StmtKind::Error, head.range());
     }
 
-    /// Settles what had to wait for the last declaration of `procedure`, or of a `block` construct.
-    pub(super) fn end_specification(&mut self, procedure: Option<SymbolId>) {
+    /// Settles what had to wait for the last declaration of a procedure, a module or of a `block` construct.
+    pub(super) fn end_specification(&mut self) {
         let Pending { directives, specifics, equivalences } = std::mem::take(&mut self.pending);
         for (generic, name) in specifics {
             let own = self.own_procedures.get(&name).map(|it| it.callable.clone());
@@ -89,7 +89,7 @@ impl Parser<'_> {
             attributes.set(Attributes::STATIC, is_block || (is_static && (saves || attributes.contains(Attributes::STATIC))));
         }
         self.share_storage(&equivalences);
-        directives.into_iter().for_each(|pragma| self.declarative(pragma, procedure));
+        directives.into_iter().for_each(|pragma| self.declarative(pragma));
     }
 
     /// A variable that shares storage with a static one is static too.
@@ -181,7 +181,9 @@ impl Parser<'_> {
         if !self.eat(TokenKind::String) {
             self.expected("the name of a file in quotes");
         }
-        self.names(self.scope).uses.get_or_insert_default().add_whole(&Err(file));
+        let names = self.names(self.scope);
+        names.uses.get_or_insert_default().add_whole(&Err(file));
+        names.lacks_include = true;
     }
 
     /// `generic` [`,` access] `::` generic-spec `=>` names
@@ -359,12 +361,11 @@ impl Parser<'_> {
             return false;
         }
         let name = tokens[0].text;
-        let may_be_shaped = self.names(self.scope).uses.as_ref().and_then(|it| it.unread).is_some_and(is_file_name);
         match self.lookup(name) {
             Lookup::Symbol(symbol) => {
                 let symbol = &self.tree[symbol];
                 let is_plain = !symbol.has(Attributes::PARAMETER | Attributes::RESULT) && symbol.common.is_none();
-                symbol.is_variable() && symbol.ty.rank() == 0 && is_plain && !may_be_shaped
+                symbol.is_variable() && symbol.ty.rank() == 0 && is_plain && !self.may_be_shaped_elsewhere(symbol)
             }
             Lookup::Perhaps(..) => false,
             Lookup::No => true,
@@ -395,9 +396,4 @@ impl Parser<'_> {
         });
         self.declare_here(name, token, SymbolKind::Variable, ty)
     }
-}
-
-/// Whether what could not be read is an included file, which unlike a module can add to local declarations.
-fn is_file_name(unread: Name) -> bool {
-    matches!(unread.as_bytes().first(), Some(b'\'' | b'"'))
 }
