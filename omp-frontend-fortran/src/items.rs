@@ -18,7 +18,8 @@ use crate::source::{Read, read};
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Cut<'db> {
     items: Vec<Item<'db>>,
-    pub modules: FxHashMap<Name, ModuleItems<'db>>,
+    modules: Vec<ModuleItems<'db>>,
+    module_indices: FxHashMap<Name, usize>,
     /// The modules that it asks for, each with the first place that does.
     requests: Vec<(Request, Span)>,
     layout: Layout,
@@ -29,7 +30,20 @@ pub(crate) struct Cut<'db> {
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct ModuleItems<'db> {
     pub specification: Item<'db>,
-    pub procedures: FxHashMap<Name, Item<'db>>,
+    pub procedures: Vec<Item<'db>>,
+    pub procedure_indices: FxHashMap<Name, usize>,
+}
+
+impl<'db> Cut<'db> {
+    pub(crate) fn module(&self, name: Name) -> Option<&ModuleItems<'db>> {
+        self.modules.get(*self.module_indices.get(&name)?)
+    }
+}
+
+impl<'db> ModuleItems<'db> {
+    pub(crate) fn procedure(&self, name: Name) -> Option<Item<'db>> {
+        self.procedures.get(*self.procedure_indices.get(&name)?).copied()
+    }
 }
 
 /// It runs again on each edit. Queries that read it give small results that rarely change.
@@ -57,9 +71,15 @@ pub(crate) fn cut<'db>(db: &'db dyn Db, unit: Unit) -> Cut<'db> {
         cut.items.push(item);
         if is_module {
             definitions.push(definition(&read, &heads, extent, &mut cut.diagnostics));
-            cut.modules.insert(extent.name, ModuleItems { specification: item, procedures: FxHashMap::default() });
-        } else if let Some(module) = module.and_then(|it| cut.modules.get_mut(&it)).filter(|_| extent.has_header) {
-            module.procedures.insert(extent.name, item);
+            cut.module_indices.insert(extent.name, cut.modules.len());
+            cut.modules.push(ModuleItems {
+                specification: item,
+                procedures: Vec::new(),
+                procedure_indices: FxHashMap::default(),
+            });
+        } else if let Some(module) = cut.modules.last_mut().filter(|_| parent.is_some() && extent.has_header) {
+            module.procedure_indices.insert(extent.name, module.procedures.len());
+            module.procedures.push(item);
         }
     }
     cut.layout = Layout { modules: definitions, ..read.layout };
@@ -119,7 +139,7 @@ pub(crate) struct Linked<'db> {
 pub(crate) fn linked<'db>(db: &'db dyn Db, unit: Unit) -> Linked<'db> {
     let cut = cut(db, unit);
     let (mut layout, mut diagnostics) = (cut.layout.clone(), cut.diagnostics.clone());
-    for &(request, span) in cut.requests.iter().filter(|it| !cut.modules.contains_key(&it.0.name)) {
+    for &(request, span) in cut.requests.iter().filter(|it| cut.module(it.0.name).is_none()) {
         let name = request.name;
         let source = match locate(db, Origin::Unit(unit), request) {
             Some(Origin::Unit(unit)) => ModuleSource::File(unit.file(db).path(db).into()),
@@ -153,9 +173,9 @@ pub(crate) fn outer_declaration<'db>(db: &'db dyn Db, item: Item<'db>, symbol: &
             (*cut(db, unit).items.iter().find(is_it)?, symbol.name)
         }
         Home::Module { module, name, .. } => {
-            let home = if cut(db, unit).modules.contains_key(&module) { unit } else { db.module_source(module)? };
-            let items = cut(db, home).modules.get(&module)?;
-            (items.procedures.get(&name).copied().unwrap_or(items.specification), name)
+            let home = if cut(db, unit).module(module).is_some() { unit } else { db.module_source(module)? };
+            let items = cut(db, home).module(module)?;
+            (items.procedure(name).unwrap_or(items.specification), name)
         }
     };
     let tree = Box::new(crate::parser::parse_item(db, declaring)).finish();

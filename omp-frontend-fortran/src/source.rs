@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use omp_ast::{
-    Config, Db, IncludeLine, Layout, Preprocessed, Settings, SourceFile, SourceForm, TextSegment,
-};
+use omp_ast::{Config, Db, IncludeLine, Layout, Preprocessed, Settings, SourceFile, SourceForm, TextSegment};
 use omp_cpp::{Files, Lexed, MISSING_INCLUDE, Source, Text};
 use omp_ir::{Diagnostic, Expansion, Language, Origins, Span, Token, TokenRange};
 use rustc_hash::FxHashSet;
@@ -118,7 +116,9 @@ fn relocate(scan: &mut Scan, text: &Text) -> Vec<Expansion> {
         if current.is_some_and(|it| it.expanded) {
             match expansions.last_mut().filter(|last| last.call == *span) {
                 Some(last) => last.tokens.end = index + 1,
-                None => expansions.push(Expansion { call: *span, tokens: TokenRange::at(index), quotes_arguments: false }),
+                None => {
+                    expansions.push(Expansion { call: *span, tokens: TokenRange::at(index), quotes_arguments: false })
+                }
             }
         }
         previous = *span;
@@ -131,7 +131,8 @@ fn relocate(scan: &mut Scan, text: &Text) -> Vec<Expansion> {
 
 impl Read {
     fn note_preprocessing(&mut self, Text { text, segments, record, diagnostics }: Text) {
-        let segments = segments.iter().map(|it| TextSegment { start: it.start, source: it.source, expanded: it.expanded });
+        let segments =
+            segments.iter().map(|it| TextSegment { start: it.start, source: it.source, expanded: it.expanded });
         self.layout.preprocessed = Some(Preprocessed { text, segments: segments.collect() });
         self.layout.files.extend(record.files.iter().map(|it| it.path.to_path_buf()));
         self.layout.inactive.extend(record.inactive.iter().map(|it| it.span));
@@ -186,7 +187,8 @@ impl Includer<'_> {
         let literal = literal.text.to_str();
         let name = Path::new(literal.trim_matches(['\'', '"']));
         let beside = [self.main, from].into_iter().filter_map(|file| file.path(self.db).parent());
-        let user = beside.chain(self.config.include_folders.iter().chain(&self.config.fortran.module_folder).map(|it| &**it));
+        let user =
+            beside.chain(self.config.include_folders.iter().chain(&self.config.fortran.module_folder).map(|it| &**it));
         let folders = user.map(|it| (it, false)).chain(self.config.system_folders.iter().map(|it| (&**it, true)));
         let mut files = folders.map(|(folder, system)| (self.db.file(&folder.join(name)), system));
         let found = files.find(|(file, _)| file.text(self.db).is_some());

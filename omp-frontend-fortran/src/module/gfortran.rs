@@ -182,7 +182,9 @@ impl<'a> Node<'a> {
             _ if form == b"ASSUMED_SIZE" => Value::Assumed,
             _ => Value::Deferred,
         };
-        (1..=15).contains(&rank).then(|| Arc::new(Shape::Bounds((0..rank).map(|it| (bound(2 * it), bound(2 * it + 1))).collect())))
+        (1..=15)
+            .contains(&rank)
+            .then(|| Arc::new(Shape::Bounds((0..rank).map(|it| (bound(2 * it), bound(2 * it + 1))).collect())))
     }
 }
 
@@ -239,7 +241,8 @@ impl Reader<'_> {
             next = symbol.next_in_common.number()?;
         }
         let first = block.members.first()?;
-        (block.module, block.attributes) = (first.module, first.attributes & (Attributes::STATIC | Attributes::THREADPRIVATE));
+        (block.module, block.attributes) =
+            (first.module, first.attributes & (Attributes::STATIC | Attributes::THREADPRIVATE));
         Some((common_key(name), Arc::new(block)))
     }
 
@@ -296,7 +299,11 @@ impl Reader<'_> {
             qualifiers |= data.at(6).flags(QUALIFIERS) | Qualifiers::POLYMORPHIC;
             qualifiers.set(Qualifiers::POINTER, data.at(6).has("CLASS_POINTER"));
             shape = data.at(3).shape();
-            return fortran::Type { base: data.at(2).at(1).number().map_or(Base::Unknown, |it| self.derived(it)), shape, qualifiers };
+            return fortran::Type {
+                base: data.at(2).at(1).number().map_or(Base::Unknown, |it| self.derived(it)),
+                shape,
+                qualifiers,
+            };
         }
         let number = ty.at(1).number().unwrap_or_default();
         let numeric = |class| Base::Numeric { class, kind: Value::Constant(number) };

@@ -79,7 +79,7 @@ pub(crate) fn locate(db: &dyn Db, user: Origin, request: Request) -> Option<Orig
     let intrinsic = intrinsic::source(name).map(|_| Origin::Intrinsic(settings));
     let file = match user {
         _ if request.intrinsic && intrinsic.is_some() => return intrinsic,
-        Origin::Unit(unit) if cut(db, unit).modules.contains_key(&name) => return Some(user),
+        Origin::Unit(unit) if cut(db, unit).module(name).is_some() => return Some(user),
         Origin::Unit(unit) => unit.file(db),
         Origin::File(file, _) => file,
         Origin::Intrinsic(_) => return intrinsic,
@@ -109,7 +109,7 @@ fn search(db: &dyn Db, user: SourceFile, settings: Settings, request: Request) -
 
 #[salsa::tracked]
 fn module_items<'db>(db: &'db dyn Db, unit: Unit, name: Name) -> Option<ModuleItems<'db>> {
-    cut(db, unit).modules.get(&name).cloned()
+    cut(db, unit).module(name).cloned()
 }
 
 /// The tokens of a module that no unit holds.
@@ -150,7 +150,7 @@ fn module_interface(db: &dyn Db, origin: Origin, name: Name) -> Option<Arc<Modul
     let module = match origin {
         Origin::Unit(unit) => {
             let items = module_items(db, unit, name).as_ref()?;
-            parse_interface(db, origin, name, items.specification.tokens(db), items.procedures.keys())
+            parse_interface(db, origin, name, items.specification.tokens(db), items.procedure_indices.keys())
         }
         _ => match (module_text(db, origin, name), origin) {
             (Some(text), _) => parse_interface(db, origin, name, &text.specification, text.procedures.keys()),
@@ -168,7 +168,7 @@ fn no_module(_: &dyn Db, _: salsa::Id, _: Origin, _: Name) -> Option<Arc<Module>
 /// The interface of a module procedure.
 pub(crate) fn procedure_signature(db: &dyn Db, origin: Origin, module: Name, name: Name) -> Option<Arc<Signature>> {
     match origin {
-        Origin::Unit(unit) => item_signature(db, *module_items(db, unit, module).as_ref()?.procedures.get(&name)?),
+        Origin::Unit(unit) => item_signature(db, module_items(db, unit, module).as_ref()?.procedure(name)?),
         _ => text_signature(db, origin, module, name),
     }
     .clone()

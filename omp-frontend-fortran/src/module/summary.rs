@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use omp_ast::{Db, Item, Unit};
+use omp_ast::{Db, Unit};
 use omp_ir::{Name, Token, TokenFlags, TokenKind};
 
 use crate::head::heads;
@@ -29,16 +29,14 @@ pub fn summary_path(module: &Path) -> PathBuf {
 ///
 /// `compiled` is the content of the `.mod` file that the host compiler wrote. The summary is ignored beside any other.
 pub fn module_summary(db: &dyn Db, unit: Unit, name: Name, compiled: &[u8]) -> Option<Vec<u8>> {
-    let items = cut(db, unit).modules.get(&name)?;
+    let items = cut(db, unit).module(name)?;
     let mut text = Vec::new();
     spell(items.specification.tokens(db), &mut text);
-    let mut procedures: Vec<&Item> = items.procedures.values().collect();
-    procedures.sort_by_key(|it| it.name(db));
-    for tokens in procedures.iter().map(|it| it.tokens(db)) {
+    for tokens in items.procedures.iter().map(|it| it.tokens(db)) {
         spell(specification(tokens), &mut text);
         text.extend(b"end\n");
     }
-    if !procedures.is_empty() {
+    if !items.procedures.is_empty() {
         text.extend(b"end\n");
     }
     Some([header(compiled, &text).as_bytes(), &text].concat())

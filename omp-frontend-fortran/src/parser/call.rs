@@ -9,10 +9,10 @@ use omp_ast::{
 use omp_ir::{Name, TokenKind};
 use smallvec::SmallVec;
 
+use super::Parser;
 use super::intrinsic::Intrinsic;
 use super::names::Lookup;
 use super::typing::{base_of, kind_of};
-use super::Parser;
 use crate::head;
 use crate::module::{Callable, Entity, Signature};
 
@@ -87,7 +87,8 @@ impl Parser<'_> {
             let mut own = self.tree.procedures.values().filter(|it| it.result == Some(id));
             return own.find_map(|it| it.symbol).unwrap_or(id);
         }
-        let is_intrinsic = !attributes.contains(Attributes::PARAMETER) && Intrinsic::of(name).is_some_and(|it| it.is_function());
+        let is_intrinsic =
+            !attributes.contains(Attributes::PARAMETER) && Intrinsic::of(name).is_some_and(|it| it.is_function());
         self.mark(id, if is_intrinsic { Attributes::INTRINSIC } else { Attributes::EXTERN });
         self.make_procedure(id);
         id
@@ -125,7 +126,8 @@ impl Parser<'_> {
         };
         let Some(mut callee) = symbol.map(|it| self.name_expression(it, token)) else { return self.add_error(start) };
         loop {
-            let is_last = self.is(TokenKind::LeftParen) && head::after_group(self.visible(), self.at as usize) == self.end as usize;
+            let is_last = self.is(TokenKind::LeftParen)
+                && head::after_group(self.visible(), self.at as usize) == self.end as usize;
             callee = match self.peek() {
                 TokenKind::Percent => self.component(callee, token),
                 TokenKind::LeftBracket => self.image_selector(callee, token),
@@ -142,7 +144,9 @@ impl Parser<'_> {
     /// Notes that a dummy, or a name declared `external`, is a subroutine.
     fn subroutine(&mut self, id: SymbolId) -> SymbolId {
         let symbol = &self.tree[id];
-        if matches!(symbol.home, Home::Item { .. }) && (symbol.has(Attributes::IMPLICIT) || base_of(&symbol.ty).is_none()) {
+        if matches!(symbol.home, Home::Item { .. })
+            && (symbol.has(Attributes::IMPLICIT) || base_of(&symbol.ty).is_none())
+        {
             self.make_procedure(id);
             self.tree.symbols[id].attributes -= Attributes::IMPLICIT;
             if self.tree[id].kind == SymbolKind::Function {
@@ -185,7 +189,8 @@ impl Parser<'_> {
                 return Subscript::Element(index);
             }
             self.at += 1;
-            upper = (!self.eat(Star) && !matches!(self.peek(), Colon | Comma | RightParen)).then(|| self.parse_expression());
+            upper = (!self.eat(Star) && !matches!(self.peek(), Colon | Comma | RightParen))
+                .then(|| self.parse_expression());
             has_stride = self.eat(Colon);
         }
         Subscript::Triplet { lower, upper, stride: has_stride.then(|| self.parse_expression()) }
@@ -203,9 +208,11 @@ impl Parser<'_> {
             _ if actuals.items.is_empty() || !actuals.keywords.is_empty() => true,
             _ if self.is_binding(base) => true,
             // Nothing is known. Subscripts are integers, and taking a function for an array does less harm.
-            _ => actuals.items.iter().flat_map(Subscript::parts).any(|it| {
-                !matches!(self.tree[it].ty.class(), TypeClass::Integer | TypeClass::Unknown)
-            }),
+            _ => actuals
+                .items
+                .iter()
+                .flat_map(Subscript::parts)
+                .any(|it| !matches!(self.tree[it].ty.class(), TypeClass::Integer | TypeClass::Unknown)),
         };
         if is_call {
             return self.call(base, actuals, start);
@@ -269,7 +276,9 @@ impl Parser<'_> {
         for (position, argument) in arguments.iter_mut().enumerate() {
             let Some(dummy) = dummy_for(signature, position, argument) else { continue };
             // An element that is passed for an array stands for all the elements from there on.
-            let reaches_further = dummy.ty.rank() > 0 && matches!(self.tree[argument.value].kind, ExprKind::Index { .. }) && self.tree[argument.value].ty.rank() == 0;
+            let reaches_further = dummy.ty.rank() > 0
+                && matches!(self.tree[argument.value].kind, ExprKind::Index { .. })
+                && self.tree[argument.value].ty.rank() == 0;
             let has = |attribute| dummy.attributes.contains(attribute);
             argument.access = match (has(Attributes::INTENT_IN), has(Attributes::INTENT_OUT)) {
                 _ if reaches_further => Access::Address,

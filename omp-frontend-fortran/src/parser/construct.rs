@@ -15,8 +15,8 @@ use crate::head::{self, Head};
 use crate::keyword::Key;
 
 /// A construct whose `end` is still to come.
-pub(super) struct Open {
-    form: Form,
+pub(super) struct OpenConstruct {
+    form: Partial,
     /// Its first statement.
     head: Head,
     name: Option<Name>,
@@ -32,7 +32,7 @@ pub(super) struct Open {
 }
 
 /// What has been read of a construct.
-enum Form {
+enum Partial {
     /// `if` or `where`, with the condition of the current block unless that is the `else`.
     Branches(Vec<(ExprId, StmtId)>, Option<ExprId>),
     Select(Select),
@@ -59,13 +59,17 @@ impl Parser<'_> {
         use Key::*;
         let (scope, after_group) = (self.scope, || head::after_group(self.visible(), head.rest as usize));
         let (form, closer, label) = match head.key {
-            If if self.visible().last().is_some_and(|it| it.text == "then") && after_group() + 1 >= head.end as usize => {
-                (Form::Branches(Vec::new(), Some(self.condition_then())), EndIf, None)
+            If if self.visible().last().is_some_and(|it| it.text == "then")
+                && after_group() + 1 >= head.end as usize =>
+            {
+                (Partial::Branches(Vec::new(), Some(self.condition_then())), EndIf, None)
             }
-            Where if after_group() == head.end as usize => (Form::Branches(Vec::new(), Some(self.condition())), EndWhere, None),
+            Where if after_group() == head.end as usize => {
+                (Partial::Branches(Vec::new(), Some(self.condition())), EndWhere, None)
+            }
             Forall if after_group() == head.end as usize => {
                 let (controls, mask) = self.concurrent_header(head.first);
-                (Form::Concurrent(controls, mask), EndForall, None)
+                (Partial::Concurrent(controls, mask), EndForall, None)
             }
             Do => {
                 let label = self.is(TokenKind::Number).then(|| self.label());
@@ -73,7 +77,7 @@ impl Parser<'_> {
             }
             SelectCase | SelectType | SelectRank => (self.select_header(head.key), EndSelect, None),
             Associate => (self.associations(head), EndAssociate, None),
-            Block => (Form::Block(Some(self.push_scope(head.first))), EndBlock, None),
+            Block => (Partial::Block(Some(self.push_scope(head.first))), EndBlock, None),
             Critical => (self.image_control(head), EndCritical, None),
             ChangeTeam => (self.image_control(head), EndTeam, None),
             _ => return self.inner_statement(head),
@@ -87,7 +91,7 @@ impl Parser<'_> {
         }
         let name = head.named.then(|| self.tree.tokens[head.first as usize].text);
         let before = std::mem::take(&mut self.statements);
-        self.open.push(Open { form, head, name, closer, label, before, scope, block: head.end + 1 });
+        self.open.push(OpenConstruct { form, head, name, closer, label, before, scope, block: head.end + 1 });
         if head.key == Block {
             self.specification_part();
             self.end_specification();
@@ -116,7 +120,9 @@ impl Parser<'_> {
             Case | CaseDefault | ClassDefault | Rank | RankDefault => EndSelect,
             Type | Class if is_guard => EndSelect,
             EndBlockData => EndBlock,
-            EndIf | EndWhere | EndForall | EndDo | EndSelect | EndAssociate | EndBlock | EndCritical | EndTeam => head.key,
+            EndIf | EndWhere | EndForall | EndDo | EndSelect | EndAssociate | EndBlock | EndCritical | EndTeam => {
+                head.key
+            }
             _ => return false,
         };
         let Some(depth) = self.open.iter().rposition(|it| it.closer == closer) else {
@@ -143,7 +149,9 @@ impl Parser<'_> {
     fn construct_name(&mut self, head: Head) {
         let name = self.open.last().and_then(|it| it.name);
         match name {
-            Some(name) if self.is(TokenKind::Identifier) && self.token_at(0).text != name && head.key != Key::EndBlockData => {
+            Some(name)
+                if self.is(TokenKind::Identifier) && self.token_at(0).text != name && head.key != Key::EndBlockData =>
+            {
                 self.expected(&format!("`{name}`"));
             }
             Some(_) => _ = self.eat(TokenKind::Identifier),
@@ -159,19 +167,19 @@ impl Parser<'_> {
         condition
     }
 
-    fn loop_header(&mut self, head: Head) -> Form {
+    fn loop_header(&mut self, head: Head) -> Partial {
         self.eat(TokenKind::Comma);
         let has_parentheses = self.peek_at(1) == TokenKind::LeftParen;
         if self.is_done() {
-            Form::While(None)
+            Partial::While(None)
         } else if has_parentheses && self.eat_word("while") {
-            Form::While(Some(self.condition()))
+            Partial::While(Some(self.condition()))
         } else if has_parentheses && self.eat_word("concurrent") {
             let (controls, mask) = self.concurrent_header(head.first);
             self.locality();
-            Form::Concurrent(controls, mask)
+            Partial::Concurrent(controls, mask)
         } else {
-            Form::Do(self.loop_control(TokenKind::Comma))
+            Partial::Do(self.loop_control(TokenKind::Comma))
         }
     }
 
@@ -209,18 +217,18 @@ impl Parser<'_> {
     }
 
     /// The statement that opens `critical` or `change team` is the first of its block.
-    fn image_control(&mut self, head: Head) -> Form {
+    fn image_control(&mut self, head: Head) -> Partial {
         if head.key == Key::Critical && self.is(TokenKind::LeftParen) {
             self.specifier_list(head.key);
             let kind = self.opaque_statement(OpaqueKind::Other);
             self.push_statement(kind, TokenRange::new(head.first, head.first));
         }
         self.skip_group();
-        Form::Block(None)
+        Partial::Block(None)
     }
 
     /// `(` name `=>` selector, ... `)`
-    fn associations(&mut self, head: Head) -> Form {
+    fn associations(&mut self, head: Head) -> Partial {
         let mut pairs = Vec::new();
         self.parenthesized(|this| {
             let name = this.name();
@@ -228,7 +236,9 @@ impl Parser<'_> {
             pairs.extend(name.zip(Some(this.parse_expression())));
         });
         self.push_scope(head.first);
-        Form::Associate(pairs.into_iter().map(|((name, token), selector)| self.associate(name, token, selector)).collect())
+        Partial::Associate(
+            pairs.into_iter().map(|((name, token), selector)| self.associate(name, token, selector)).collect(),
+        )
     }
 
     fn associate(&mut self, name: Name, token: u32, selector: ExprId) -> SymbolId {
@@ -249,7 +259,7 @@ impl Parser<'_> {
     }
 
     /// `(` [name `=>`] selector `)`
-    fn select_header(&mut self, key: Key) -> Form {
+    fn select_header(&mut self, key: Key) -> Partial {
         self.expect(TokenKind::LeftParen);
         let name = self.token_at(0).text;
         let is_named = matches!(self.peek_at(1), TokenKind::FatArrow | TokenKind::RightParen) && key != Key::SelectCase;
@@ -258,21 +268,24 @@ impl Parser<'_> {
         }
         let selector = self.parse_expression();
         self.expect(TokenKind::RightParen);
-        Form::Select(Select { selector, associate: is_named.then_some(name), arms: Vec::new(), current: None })
+        Partial::Select(Select { selector, associate: is_named.then_some(name), arms: Vec::new(), current: None })
     }
 
     /// Ends the block that is being read before the token `end`.
-    fn end_block(&mut self, open: &mut Open, end: u32) -> StmtId {
+    fn end_block(&mut self, open: &mut OpenConstruct, end: u32) -> StmtId {
         let statements = std::mem::take(&mut self.statements);
-        if let (Form::Select(Select { current: None, .. }), Some(&first)) = (&open.form, statements.first())
+        if let (Partial::Select(Select { current: None, .. }), Some(&first)) = (&open.form, statements.first())
             && !matches!(self.tree[first].kind, StmtKind::Label(_) | StmtKind::Error)
         {
             self.error(self.tree[first].range, "nothing may stand before the first block of `select`");
         }
-        let body = self.add_statement(StmtKind::Block { statements, scope: None }, TokenRange::new(open.block, end.max(open.block)));
+        let body = self.add_statement(
+            StmtKind::Block { statements, scope: None },
+            TokenRange::new(open.block, end.max(open.block)),
+        );
         match &mut open.form {
-            Form::Branches(arms, condition) => arms.extend(condition.map(|it| (it, body))),
-            Form::Select(select) => {
+            Partial::Branches(arms, condition) => arms.extend(condition.map(|it| (it, body))),
+            Partial::Select(select) => {
                 select.arms.extend(select.current.take().map(|(values, name)| Arm { values, name, body }));
                 self.leave_scopes(open.scope, end);
             }
@@ -289,7 +302,7 @@ impl Parser<'_> {
 
     /// Reads `else`, `case` or the like, for the innermost construct.
     fn next_block(&mut self, head: Head) {
-        if matches!(self.open.last(), Some(Open { form: Form::Branches(_, None), .. })) {
+        if matches!(self.open.last(), Some(OpenConstruct { form: Partial::Branches(_, None), .. })) {
             self.error(head.range(), "no block may follow the last `else`");
             return self.skip_statement();
         }
@@ -297,11 +310,11 @@ impl Parser<'_> {
         self.end_block(&mut open, head.first);
         open.block = head.end + 1;
         match &mut open.form {
-            Form::Branches(_, condition) if head.key == Key::ElseIf => *condition = Some(self.condition_then()),
-            Form::Branches(_, condition) => {
+            Partial::Branches(_, condition) if head.key == Key::ElseIf => *condition = Some(self.condition_then()),
+            Partial::Branches(_, condition) => {
                 *condition = (head.key == Key::ElseWhere && self.is(TokenKind::LeftParen)).then(|| self.condition());
             }
-            Form::Select(select) => select.current = Some(self.guard(head, select)),
+            Partial::Select(select) => select.current = Some(self.guard(head, select)),
             _ => {}
         }
         self.open.push(open);
@@ -340,16 +353,18 @@ impl Parser<'_> {
         self.statements = open.before;
         let range = TokenRange::new(open.head.first, end);
         let kind = match open.form {
-            Form::Branches(arms, condition) => {
+            Partial::Branches(arms, condition) => {
                 let branches = Branches { arms, otherwise: condition.is_none().then_some(body) };
                 if open.closer == Key::EndIf { StmtKind::If(branches) } else { StmtKind::Where(branches) }
             }
-            Form::Select(Select { selector, arms, .. }) => StmtKind::Select { selector, arms },
-            Form::Do(control) => StmtKind::Do { control, body, name: open.name },
-            Form::While(test) => StmtKind::While { test, tests_first: true, body },
-            Form::Concurrent(controls, mask) => StmtKind::Concurrent { forall: open.closer == Key::EndForall, controls, mask, body },
-            Form::Associate(names) => StmtKind::Associate { names, body },
-            Form::Block(own) => {
+            Partial::Select(Select { selector, arms, .. }) => StmtKind::Select { selector, arms },
+            Partial::Do(control) => StmtKind::Do { control, body, name: open.name },
+            Partial::While(test) => StmtKind::While { test, tests_first: true, body },
+            Partial::Concurrent(controls, mask) => {
+                StmtKind::Concurrent { forall: open.closer == Key::EndForall, controls, mask, body }
+            }
+            Partial::Associate(names) => StmtKind::Associate { names, body },
+            Partial::Block(own) => {
                 let block = &mut self.tree.statements[body];
                 if let StmtKind::Block { scope, .. } = &mut block.kind {
                     (*scope, block.range) = (own, range);
@@ -362,8 +377,9 @@ impl Parser<'_> {
 
     /// Reports and closes all but the `depth` outermost constructs.
     pub(super) fn close_unfinished(&mut self, depth: usize, end: u32) {
-        while let Some(open) = self.open.get(depth..).and_then(<[Open]>::last) {
-            let closer = open.label.map_or_else(|| format!("`{}`", open.closer.words().join(" ")), |it| format!("label {it}"));
+        while let Some(open) = self.open.get(depth..).and_then(<[OpenConstruct]>::last) {
+            let closer =
+                open.label.map_or_else(|| format!("`{}`", open.closer.words().join(" ")), |it| format!("label {it}"));
             let message = format!("this construct is not closed: {closer} is missing");
             self.tree.diagnostics.push(Diagnostic::new(&SYNTAX, open.head.range(), message));
             self.close(end, end);
@@ -380,7 +396,7 @@ impl Parser<'_> {
     /// `cycle` [name] or `exit` [name].
     pub(super) fn leave(&mut self, head: Head) -> StmtKind {
         let name = self.is(TokenKind::Identifier).then(|| self.token_at(0).text);
-        let is_target = |it: &&Open| if name.is_some() { it.name == name } else { it.closer == Key::EndDo };
+        let is_target = |it: &&OpenConstruct| if name.is_some() { it.name == name } else { it.closer == Key::EndDo };
         let Some(target) = self.open.iter().rfind(is_target).map(|it| it.head.first) else {
             let target = name.map_or("a loop".into(), |name| format!("a construct named `{name}`"));
             self.fail(&SYNTAX, format!("this statement is not inside {target}"));

@@ -59,7 +59,10 @@ impl Parser<'_> {
         };
         let mut base = self.default_base(class);
         self.length_suffix(&mut base);
-        if self.is(TokenKind::LeftParen) && !is_bare && self.tree.tokens[self.at as usize - 1].kind == TokenKind::Identifier {
+        if self.is(TokenKind::LeftParen)
+            && !is_bare
+            && self.tree.tokens[self.at as usize - 1].kind == TokenKind::Identifier
+        {
             let mut is_first = true;
             self.parenthesized(|this| {
                 let is_length = this.eat_specifier().map_or(is_first, |name| name == "len");
@@ -108,7 +111,9 @@ impl Parser<'_> {
         }
         match (base, value) {
             (Base::Character(parameters), _) => Arc::make_mut(parameters).1 = value,
-            (Base::Numeric { class: TypeClass::Complex, kind }, Value::Constant(size)) => *kind = Value::Constant(size / 2),
+            (Base::Numeric { class: TypeClass::Complex, kind }, Value::Constant(size)) => {
+                *kind = Value::Constant(size / 2)
+            }
             (Base::Numeric { kind, .. }, _) => *kind = value,
             _ => {}
         }

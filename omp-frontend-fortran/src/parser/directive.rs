@@ -28,7 +28,7 @@ impl Parser<'_> {
         // Most directives are executable, and are not worth reading twice.
         let may_declare = [&b"decl"[..], b"thre", b"grou", b"requ", b"assumes"].iter().any(|it| first.starts_with(it));
         let (name, _) = may_declare.then(|| omp_ir::directive_name(words, Language::Fortran))??;
-        name.leaves().first().copied()
+        Some(name.outermost())
     }
 
     /// Gives effect to a directive, if it is declarative.
@@ -55,9 +55,12 @@ impl Parser<'_> {
         let Some(directive) = omp_ir::parse_directive(&self.tree.tokens, pragma.range, options, &mut Vec::new()) else {
             return Vec::new();
         };
-        let lists = directive.clauses.iter().filter(|it| matches!(it.kind, ClauseKind::Enter | ClauseKind::Link | ClauseKind::Local));
-        let items = lists.flat_map(|clause| clause.items().map(|item| (*item, clause.kind == ClauseKind::Link)));
-        directive.arguments().map(|item| (*item, false)).chain(items).collect()
+        let lists = directive
+            .clauses
+            .iter()
+            .filter(|it| matches!(it.kind, ClauseKind::Enter | ClauseKind::Link | ClauseKind::Local));
+        let items = lists.flat_map(|clause| clause.list().iter().map(|item| (*item, clause.kind == ClauseKind::Link)));
+        directive.list().iter().map(|item| (*item, false)).chain(items).collect()
     }
 
     /// Marks what a directive lists. Its faults are the bridge's to report.
@@ -65,7 +68,9 @@ impl Parser<'_> {
         for (item, is_linked) in self.list_items(pragma) {
             let symbol = match self.tree.tokens[item.indices()] {
                 [word] if word.kind == TokenKind::Identifier => match self.lookup(word.text) {
-                    Lookup::No if attribute == Attributes::DECLARE_TARGET && self.implicit_base(word.text).is_none() => {
+                    Lookup::No
+                        if attribute == Attributes::DECLARE_TARGET && self.implicit_base(word.text).is_none() =>
+                    {
                         let symbol = self.undeclared_procedure(word.text, false);
                         self.names(self.scope).symbols.insert(word.text, symbol);
                         Some(symbol)
@@ -108,7 +113,10 @@ impl Parser<'_> {
         let mut words: Vec<_> = tokens.iter().filter(|it| it.kind == TokenKind::Identifier).map(|it| it.text).collect();
         words.sort();
         words.dedup();
-        let names = words.into_iter().filter_map(|it| self.find(it).map(|symbol| (it, Arc::new(self.entity(symbol))))).collect();
+        let names = words
+            .into_iter()
+            .filter_map(|it| self.find(it).map(|symbol| (it, Arc::new(self.entity(symbol)))))
+            .collect();
         Arc::new(Directive { subject, tokens, names })
     }
 
@@ -161,7 +169,12 @@ impl Parser<'_> {
         result
     }
 
-    fn directive_expression(&mut self, range: TokenRange, place: Place, rule: impl FnOnce(&mut Self) -> ExprId) -> ExprId {
+    fn directive_expression(
+        &mut self,
+        range: TokenRange,
+        place: Place,
+        rule: impl FnOnce(&mut Self) -> ExprId,
+    ) -> ExprId {
         let expression = self.read_operand(range, place, rule);
         if self.failed { self.add_error(range.start) } else { expression }
     }
@@ -233,10 +246,13 @@ impl ItemParser for Parser<'_> {
 
     fn outer_pragmas(&mut self, subject: Subject) -> Vec<Pragma> {
         let (directives, home): (Vec<_>, _) = match subject {
-            Subject::Function(symbol) if self.tree.procedures.values().any(|it| it.symbol == Some(symbol)) => return Vec::new(),
-            Subject::Function(symbol) => {
-                (self.signature(&self.callable(symbol)).map(|it| it.directives.clone()).unwrap_or_default(), self.tree[symbol].home)
+            Subject::Function(symbol) if self.tree.procedures.values().any(|it| it.symbol == Some(symbol)) => {
+                return Vec::new();
             }
+            Subject::Function(symbol) => (
+                self.signature(&self.callable(symbol)).map(|it| it.directives.clone()).unwrap_or_default(),
+                self.tree[symbol].home,
+            ),
             _ => (self.outer_directives.iter().filter(|it| it.subject == Some(subject)).cloned().collect(), Home::File),
         };
         directives.iter().map(|it| self.append(it, home)).collect()

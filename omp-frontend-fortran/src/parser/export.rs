@@ -54,7 +54,10 @@ impl Parser<'_> {
         let mut module = Module::new(name);
         let Some(scope) = self.tree.procedures.values().next().map(|it| it.scope) else { return module };
         let mut system = Attributes::empty();
-        system.set(Attributes::SYSTEM, matches!(self.origin, Origin::Intrinsic(_)) || name.as_bytes().starts_with(b"omp_lib"));
+        system.set(
+            Attributes::SYSTEM,
+            matches!(self.origin, Origin::Intrinsic(_)) || name.as_bytes().starts_with(b"omp_lib"),
+        );
         for (procedure, mut entity) in std::mem::take(&mut self.own_procedures) {
             let mentioned = self.scopes[0].symbols.get(&procedure).map(|&it| self.tree[it].attributes);
             let attributes = &mut Arc::make_mut(&mut entity).attributes;

@@ -36,8 +36,16 @@ enum Dotted {
 static DOTTED: LazyLock<NameTable<Dotted>> = LazyLock::new(|| {
     use BinaryOp::*;
     let binary = [
-        (".and.", And), (".or.", Or), (".eqv.", Equivalent), (".neqv.", NotEquivalent), (".xor.", NotEquivalent),
-        (".eq.", Equal), (".ne.", NotEqual), (".lt.", Less), (".le.", LessEqual), (".gt.", Greater),
+        (".and.", And),
+        (".or.", Or),
+        (".eqv.", Equivalent),
+        (".neqv.", NotEquivalent),
+        (".xor.", NotEquivalent),
+        (".eq.", Equal),
+        (".ne.", NotEqual),
+        (".lt.", Less),
+        (".le.", LessEqual),
+        (".gt.", Greater),
         (".ge.", GreaterEqual),
     ];
     let others = [(".not.", Dotted::Not), (".true.", Dotted::Constant(true)), (".false.", Dotted::Constant(false))];

@@ -174,12 +174,15 @@ impl Parser<'_> {
                 Some(Base::Numeric { class: TypeClass::Real, kind: kind_of(first)? })
             }
             Yields::First | Yields::Magnitude => base_of(first).cloned(),
-            Yields::Product => super::typing::common_type(base_of(first)?, base_of(&self.tree[arguments.get(1)?.value].ty)?),
+            Yields::Product => {
+                super::typing::common_type(base_of(first)?, base_of(&self.tree[arguments.get(1)?.value].ty)?)
+            }
             Yields::Double(class) => Some(Base::Numeric { class, kind: Value::Constant(self.double_kind()) }),
             Yields::Class(class, position) => {
                 let given = argument(arguments, if position == 0 { usize::MAX } else { position }, "kind");
-                let keeps_kind = (name == "real" && first.class() != TypeClass::Integer && first.class() != TypeClass::Real)
-                    || ["aint", "anint", "repeat", "trim"].iter().any(|it| name == *it);
+                let keeps_kind =
+                    (name == "real" && first.class() != TypeClass::Integer && first.class() != TypeClass::Real)
+                        || ["aint", "anint", "repeat", "trim"].iter().any(|it| name == *it);
                 let inherited = || keeps_kind.then(|| kind_of(first).unwrap_or(Value::Unknown));
                 Some(match (class, given.map(|it| self.value_of(it)).or_else(inherited)) {
                     (TypeClass::Character, kind) => {
@@ -202,16 +205,22 @@ impl Parser<'_> {
         let real_kind = || REAL_KINDS.into_iter().find(|it| Some(it.0) == kind());
         let optional = |position, keyword| argument(arguments, position, keyword).map_or(Some(0), |it| self.value(it));
         let nth = |position: usize| self.value(arguments.get(position).filter(|it| it.keyword.is_none())?.value);
-        let reduce = |operator: BinaryOp| (1..arguments.len()).try_fold(nth(0)?, |sum, it| operator.apply(sum, nth(it)?));
+        let reduce =
+            |operator: BinaryOp| (1..arguments.len()).try_fold(nth(0)?, |sum, it| operator.apply(sum, nth(it)?));
         let bounds = || {
             let Type::Fortran(ty) = first else { return None };
-            let dimension = argument(arguments, 1, "dim").map(|it| usize::try_from(self.value(it)?).ok()?.checked_sub(1));
+            let dimension =
+                argument(arguments, 1, "dim").map(|it| usize::try_from(self.value(it)?).ok()?.checked_sub(1));
             dimension.map_or(Some(ty.bounds()), |it| ty.bounds().get(it?..=it?)).filter(|it| !it.is_empty())
         };
-        let extent = |&(lower, upper): &(Value, Value)| Some(constant(upper)?.checked_sub(constant(lower)?)?.saturating_add(1).max(0));
+        let extent = |&(lower, upper): &(Value, Value)| {
+            Some(constant(upper)?.checked_sub(constant(lower)?)?.saturating_add(1).max(0))
+        };
         match name.as_bytes() {
             b"kind" => kind(),
-            b"selected_int_kind" => optional(0, "r").and_then(|r| INTEGER_KINDS.into_iter().find(|it| it.1 >= r)).map(|it| it.0),
+            b"selected_int_kind" => {
+                optional(0, "r").and_then(|r| INTEGER_KINDS.into_iter().find(|it| it.1 >= r)).map(|it| it.0)
+            }
             b"selected_real_kind" => {
                 let (precision, range) = (optional(0, "p")?, optional(1, "r")?);
                 let quadruple = (19..=33).contains(&precision).then_some(16);
@@ -222,10 +231,20 @@ impl Parser<'_> {
             b"range" => real_kind().map(|it| it.2),
             b"huge" if is_integer => kind().filter(|it| (1..=8).contains(it)).map(|it| i64::MAX >> (64 - 8 * it)),
             b"bit_size" | b"storage_size" => i64::try_from(first.element_size()?.checked_mul(8)?).ok(),
-            b"len" => if let Base::Character(parameters) = base_of(first)? { constant(parameters.1) } else { None },
+            b"len" => {
+                if let Base::Character(parameters) = base_of(first)? {
+                    constant(parameters.1)
+                } else {
+                    None
+                }
+            }
             b"size" => bounds()?.iter().try_fold(1_i64, |size, it| size.checked_mul(extent(it)?)),
-            b"lbound" if arguments.len() > 1 => bounds()?.first().filter(|it| extent(it) > Some(0)).and_then(|it| constant(it.0)),
-            b"ubound" if arguments.len() > 1 => bounds()?.first().filter(|it| extent(it) > Some(0)).and_then(|it| constant(it.1)),
+            b"lbound" if arguments.len() > 1 => {
+                bounds()?.first().filter(|it| extent(it) > Some(0)).and_then(|it| constant(it.0))
+            }
+            b"ubound" if arguments.len() > 1 => {
+                bounds()?.first().filter(|it| extent(it) > Some(0)).and_then(|it| constant(it.1))
+            }
             b"int" if is_integer => nth(0),
             b"abs" | b"iabs" => nth(0)?.checked_abs(),
             b"merge" => nth(if nth(2)? == 0 { 1 } else { 0 }),

@@ -13,7 +13,9 @@ impl Parser<'_> {
         use Key::*;
         self.branches.clear();
         let kind = match key {
-            Read | Write | Print | Open | Close | Inquire | Backspace | EndFile | Rewind | Flush | Wait => OpaqueKind::Io,
+            Read | Write | Print | Open | Close | Inquire | Backspace | EndFile | Rewind | Flush | Wait => {
+                OpaqueKind::Io
+            }
             Allocate => OpaqueKind::Allocate,
             Deallocate => OpaqueKind::Deallocate,
             Nullify => OpaqueKind::Nullify,
@@ -69,7 +71,9 @@ impl Parser<'_> {
                 (Key::Allocate | Key::Nullify, None) => Access::Write,
                 (Key::Deallocate, None) => Access::Update,
                 (Key::EventPost | Key::EventWait | Key::Lock | Key::Unlock | Key::FormTeam, None) => Access::Address,
-                (_, Some(b"stat" | b"errmsg" | b"iostat" | b"iomsg" | b"newunit" | b"size" | b"acquired_lock")) => Access::Write,
+                (_, Some(b"stat" | b"errmsg" | b"iostat" | b"iomsg" | b"newunit" | b"size" | b"acquired_lock")) => {
+                    Access::Write
+                }
                 (Key::Read | Key::Write, Some(b"id")) => Access::Write,
                 (Key::Inquire, Some(keyword)) if !matches!(keyword, b"unit" | b"file" | b"id") => Access::Write,
                 (_, Some(b"mold")) => Access::Inquire,

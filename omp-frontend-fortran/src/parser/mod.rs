@@ -131,7 +131,7 @@ pub(crate) struct Parser<'db> {
 
     /// The statements of the innermost open block.
     statements: Vec<StmtId>,
-    open: Vec<construct::Open>,
+    open: Vec<construct::OpenConstruct>,
     /// The operands of the declaration or opaque statement that is being read.
     operands: Vec<(ExprId, Access)>,
     /// The labels to which it may branch.

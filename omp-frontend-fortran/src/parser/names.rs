@@ -131,7 +131,9 @@ impl Parser<'_> {
         let symbol = match self.lookup(name) {
             Lookup::Symbol(symbol) => symbol,
             Lookup::Perhaps(scope, module) => self.unknown(name, scope, module),
-            Lookup::No if self.in_directive && self.implicit_base(name).is_none() => return self.undeclared(name, token),
+            Lookup::No if self.in_directive && self.implicit_base(name).is_none() => {
+                return self.undeclared(name, token);
+            }
             Lookup::No => {
                 let scope = self.scoping_unit().0;
                 let symbol = self.declare_variable(scope, name, self.tree[scope].range.start);
@@ -266,7 +268,8 @@ impl Parser<'_> {
         if self.tree[group].members.is_empty() && !entity.members.is_empty() {
             // Each member leads back here, and must find the work begun.
             self.tree.symbols[group].members.push(group);
-            self.tree.symbols[group].members = entity.members.iter().map(|it| self.import(it, it.name, scope)).collect();
+            self.tree.symbols[group].members =
+                entity.members.iter().map(|it| self.import(it, it.name, scope)).collect();
         }
     }
 
@@ -276,7 +279,11 @@ impl Parser<'_> {
         let module = is_whole.then(|| find_module(self.db, self.origin, Request::of(member.module))).flatten();
         let mut bare = Entity::new(member.module, name, SymbolKind::CommonBlock);
         bare.attributes = member.attributes & (Attributes::STATIC | Attributes::THREADPRIVATE);
-        self.import(module.as_ref().and_then(|it| it.entities.get(&common_key(name))).map_or(&bare, |it| it), name, scope)
+        self.import(
+            module.as_ref().and_then(|it| it.entities.get(&common_key(name))).map_or(&bare, |it| it),
+            name,
+            scope,
+        )
     }
 }
 

@@ -71,7 +71,8 @@ impl Parser<'_> {
         let own = self.push_scope(range.start);
         self.tree.scopes[own].range = range;
         self.names(own).implicit = rules;
-        self.names(own).saves = matches!(kind, ProcedureKind::Program | ProcedureKind::Module | ProcedureKind::BlockData);
+        self.names(own).saves =
+            matches!(kind, ProcedureKind::Program | ProcedureKind::Module | ProcedureKind::BlockData);
         let head = extent.has_header.then(|| self.take_statement()).flatten();
         let mut header = head.map(|head| self.header(head)).unwrap_or_default();
         if kind == ProcedureKind::Module {
@@ -105,7 +106,8 @@ impl Parser<'_> {
         last.and_then(|head| self.push_label(head));
         let statements = std::mem::take(&mut self.statements);
         let body = &mut self.tree.statements[body];
-        (body.kind, body.range.end) = (StmtKind::Block { statements, scope: None }, last.map_or(range.end, |it| it.first));
+        (body.kind, body.range.end) =
+            (StmtKind::Block { statements, scope: None }, last.map_or(range.end, |it| it.first));
         if extent.closed {
             self.end_statement(extent);
         } else if extent.kind != ProcedureKind::FileScope && (extent.kind != ProcedureKind::Module || last.is_none()) {

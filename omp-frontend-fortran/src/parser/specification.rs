@@ -39,8 +39,8 @@ impl Parser<'_> {
     pub(super) fn specification_part(&mut self) {
         while let Some(head) = self.upcoming() {
             // A line that is still being typed must not turn the declarations below it into misplaced ones.
-            let is_faulty = head.key == Key::Invalid
-                || (head.key == Key::Assignment && self.assignment_operator(head).is_none());
+            let is_faulty =
+                head.key == Key::Invalid || (head.key == Key::Assignment && self.assignment_operator(head).is_none());
             if !is_specification(head.key) && !is_faulty && !self.is_statement_function(head) {
                 break;
             }
@@ -86,7 +86,8 @@ impl Parser<'_> {
             let is_block = symbol.kind == SymbolKind::CommonBlock;
             let attributes = &mut self.tree.symbols[id].attributes;
             attributes.set(Attributes::INTERNAL, is_private && !is_block);
-            attributes.set(Attributes::STATIC, is_block || (is_static && (saves || attributes.contains(Attributes::STATIC))));
+            attributes
+                .set(Attributes::STATIC, is_block || (is_static && (saves || attributes.contains(Attributes::STATIC))));
         }
         self.share_storage(&equivalences);
         directives.into_iter().for_each(|pragma| self.declarative(pragma));
@@ -98,7 +99,8 @@ impl Parser<'_> {
         for (one, other) in pairs.iter().flat_map(|&(one, other)| [(one, other), (other, one)]) {
             partners.entry(one).or_default().push(other);
         }
-        let mut statics: Vec<_> = partners.keys().copied().filter(|&it| self.tree[it].has(Attributes::STATIC)).collect();
+        let mut statics: Vec<_> =
+            partners.keys().copied().filter(|&it| self.tree[it].has(Attributes::STATIC)).collect();
         while let Some(symbol) = statics.pop() {
             self.mark(symbol, Attributes::STATIC);
             statics.extend(partners.remove(&symbol).unwrap_or_default());
@@ -128,14 +130,18 @@ impl Parser<'_> {
             Key::Procedure => (Kind::Interface, self.procedure_declaration(entities)),
             Key::Generic => (Kind::Interface, self.generic_statement()),
             Key::Enum => (Kind::Type, self.enumeration(head, entities)),
-            Key::Type if head::defines_type(self.visible(), self.at as usize) => (Kind::Type, self.type_definition(head, entities)),
+            Key::Type if head::defines_type(self.visible(), self.at as usize) => {
+                (Kind::Type, self.type_definition(head, entities))
+            }
             Key::Common => (Kind::Common, self.groups(SymbolKind::CommonBlock, entities)),
             Key::Namelist => (Kind::Namelist, self.groups(SymbolKind::Namelist, entities)),
             Key::Equivalence => (Kind::Equivalence, self.list(|this| this.equivalence_set(entities))),
             Key::Data => (Kind::Data, self.data(entities)),
             Key::Entry => (Kind::Entry, self.entry(entities)),
             Key::Assignment => (Kind::StatementFunction, self.statement_function(entities)),
-            Key::Enumerator | Key::EndEnum => (Kind::Type, self.fail(&crate::codes::SYNTAX, "no `enum` is open".into())),
+            Key::Enumerator | Key::EndEnum => {
+                (Kind::Type, self.fail(&crate::codes::SYNTAX, "no `enum` is open".into()))
+            }
             key if key.is_type() => (Kind::Entities, self.type_declaration(key, entities)),
             key => (Kind::Attribute, self.attribute_statement(key, entities)),
         };
@@ -151,7 +157,8 @@ impl Parser<'_> {
         let module = find_module(self.db, self.origin, request).map(Link).ok_or(request.name);
         module.iter().for_each(|link| self.see_directives(&link.0));
         let has_list = self.eat(TokenKind::Comma);
-        let only = has_list && self.peek_at(1) == TokenKind::Colon && self.eat_word("only") && self.eat(TokenKind::Colon);
+        let only =
+            has_list && self.peek_at(1) == TokenKind::Colon && self.eat_word("only") && self.eat(TokenKind::Colon);
         let mut uses = self.names(self.scope).uses.take().unwrap_or_default();
         if !only {
             uses.add_whole(&module);
@@ -289,7 +296,9 @@ impl Parser<'_> {
     pub(super) fn group(&mut self, kind: SymbolKind, name: Name, token: u32) -> SymbolId {
         let (key, scope) = (if kind == SymbolKind::CommonBlock { common_key(name) } else { name }, self.scope);
         let known = self.declared_here(key).filter(|&it| self.tree[it].kind == kind);
-        known.unwrap_or_else(|| self.bind(scope, key, Symbol::new(name, kind, Type::Unknown, Home::Item { scope, token })))
+        known.unwrap_or_else(|| {
+            self.bind(scope, key, Symbol::new(name, kind, Type::Unknown, Home::Item { scope, token }))
+        })
     }
 
     fn common_member(&mut self, block: SymbolId, name: Name, token: u32) -> SymbolId {

@@ -9,7 +9,8 @@ use crate::keyword::Key;
 
 impl Parser<'_> {
     pub(super) fn execution_part(&mut self, kind: ProcedureKind) {
-        let is_executable = matches!(kind, ProcedureKind::Program | ProcedureKind::Function | ProcedureKind::Subroutine);
+        let is_executable =
+            matches!(kind, ProcedureKind::Program | ProcedureKind::Function | ProcedureKind::Subroutine);
         while let Some(head) = self.take_statement() {
             let label = self.push_label(head);
             match head.key {

@@ -73,7 +73,9 @@ impl Parser<'_> {
         use BinaryOp::*;
         let (left, right) = (&self.tree[left].ty, &self.tree[right].ty);
         let base = base_of(left).zip(base_of(right)).and_then(|operands| match (operator, operands) {
-            (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual, _) => Some(self.default_base(TypeClass::Logical)),
+            (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual, _) => {
+                Some(self.default_base(TypeClass::Logical))
+            }
             (Concatenate, (Base::Character(left), Base::Character(right))) => {
                 let length = match (left.1, right.1) {
                     (Value::Constant(left), Value::Constant(right)) => Value::Constant(left.saturating_add(right)),
@@ -109,7 +111,9 @@ impl Parser<'_> {
             Some(Base::Numeric { kind, .. }) if name == "re" || name == "im" => {
                 Some(Base::Numeric { class: TypeClass::Real, kind }.into())
             }
-            Some(_) if name == "len" || name == "kind" => return self.array_of(Some(self.default_base(TypeClass::Integer)), 0),
+            Some(_) if name == "len" || name == "kind" => {
+                return self.array_of(Some(self.default_base(TypeClass::Integer)), 0);
+            }
             _ => None,
         };
         match own {
@@ -148,7 +152,8 @@ impl Parser<'_> {
 /// The type to which two numeric or logical operands are converted.
 pub(super) fn common_type(left: &Base, right: &Base) -> Option<Base> {
     use TypeClass::*;
-    let (&Base::Numeric { class: left, kind: left_kind }, &Base::Numeric { class: right, kind: right_kind }) = (left, right)
+    let (&Base::Numeric { class: left, kind: left_kind }, &Base::Numeric { class: right, kind: right_kind }) =
+        (left, right)
     else {
         return None;
     };

@@ -139,7 +139,8 @@ impl Scanner<'_> {
                     }
                     b';' => {
                         self.finish(pending, splitter);
-                        *pending = Pending { mode: Some(line.mode), first: self.out.tokens.len(), ..Pending::default() };
+                        *pending =
+                            Pending { mode: Some(line.mode), first: self.out.tokens.len(), ..Pending::default() };
                         continue;
                     }
                     _ if is_blank(byte) => continue,

@@ -135,7 +135,11 @@ impl<'a> Lexer<'a> {
         let earlier = self.out.tokens.get(self.first..).unwrap_or_default();
         // In `real*8 d1` and `character*8 h`, the digits end before the letter.
         let is_size = self.mode == Mode::Fixed
-            && matches!(earlier, [_, Token { kind: TokenKind::Star, .. }] | [Token { kind: TokenKind::Number, .. }, _, Token { kind: TokenKind::Star, .. }]);
+            && matches!(
+                earlier,
+                [_, Token { kind: TokenKind::Star, .. }]
+                    | [Token { kind: TokenKind::Number, .. }, _, Token { kind: TokenKind::Star, .. }]
+            );
         if is_size {
             return self.lower(TokenKind::Number, start, end);
         }

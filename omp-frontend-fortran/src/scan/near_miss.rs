@@ -7,13 +7,36 @@ use omp_ast::SentinelMiss;
 use super::{Scanner, is_blank, skip_blanks, starts_with_word};
 
 /// What may follow the comment character in place of `$omp`; a blank stands for any run of them.
-const SENTINELS: &[&str] = &[" $omp", "$ omp", " $ omp", "omp$", "omp", "$opm", "$mop", "$0mp", "#omp", "$$omp", "$omp"];
+const SENTINELS: &[&str] =
+    &[" $omp", "$ omp", " $ omp", "omp$", "omp", "$opm", "$mop", "$0mp", "#omp", "$$omp", "$omp"];
 
 /// A faulty sentinel counts only before one of these, so that prose is left alone.
 const DIRECTIVES: &[&str] = &[
-    "atomic", "barrier", "critical", "declare", "distribute", "do", "end", "flush", "loop", "masked", "master",
-    "ordered", "parallel", "section", "sections", "simd", "single", "target", "task", "taskgroup", "taskloop",
-    "taskwait", "teams", "threadprivate", "workshare",
+    "atomic",
+    "barrier",
+    "critical",
+    "declare",
+    "distribute",
+    "do",
+    "end",
+    "flush",
+    "loop",
+    "masked",
+    "master",
+    "ordered",
+    "parallel",
+    "section",
+    "sections",
+    "simd",
+    "single",
+    "target",
+    "task",
+    "taskgroup",
+    "taskloop",
+    "taskwait",
+    "teams",
+    "threadprivate",
+    "workshare",
 ];
 
 impl Scanner<'_> {

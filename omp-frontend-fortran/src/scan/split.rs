@@ -25,7 +25,8 @@ impl Splitter {
             self.has_procedures &= !matches!(key, Key::EndModule | Key::EndSubmodule);
             self.has_procedures |= matches!(key, Key::Contains | Key::Interface);
         }
-        let is_word = |token: Token| matches!(token.kind, TokenKind::Identifier | TokenKind::Number | TokenKind::String);
+        let is_word =
+            |token: Token| matches!(token.kind, TokenKind::Identifier | TokenKind::Number | TokenKind::String);
         for at in first + 1..out.tokens.len() {
             let (before, token) = (out.tokens[at - 1], &mut out.tokens[at]);
             if is_word(*token) && (is_word(before) || before.kind == TokenKind::RightParen) {
@@ -87,14 +88,15 @@ impl Words<'_> {
         let Some(operator) = assignment_operator(tokens, self.at) else {
             return self.keyword().unwrap_or(Key::Invalid);
         };
-        let is_loop = self.text().starts_with(b"do") && find_outside_groups(tokens, operator, TokenKind::Comma).is_some();
+        let is_loop =
+            self.text().starts_with(b"do") && find_outside_groups(tokens, operator, TokenKind::Comma).is_some();
         if is_loop && self.cut("do") { Key::Do } else { Key::Assignment }
     }
 
     /// Cuts off the keyword at the cursor.
     fn keyword(&mut self) -> Option<Key> {
         let key = Key::prefix_of(self.text())?;
-        key.words().into_iter().for_each(|word| drop(self.cut(word)));
+        key.words().into_iter().for_each(|word| _ = self.cut(word));
         Some(key)
     }
 
