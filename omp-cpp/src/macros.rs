@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 
 use crate::Lexed;
 use crate::builtin::Builtin;
+use crate::expand::MADE;
 use crate::lexer::{Lexeme, lexemes, unspliced};
+use crate::preprocessor::Item;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Macro {
@@ -39,13 +41,21 @@ pub(crate) struct Body {
 
 #[derive(Debug)]
 pub(crate) enum Part {
-    Token(Token),
-    Paste,
-    Operand { operand: Operand, stringify: bool, flags: TokenFlags },
+    Tokens(SmallVec<[Item; 1]>),
+    Operand(Operand),
+    /// The operands of a chain of `##`.
+    Pasted(Vec<Part>),
 }
 
 #[derive(Debug)]
-pub(crate) enum Operand {
+pub(crate) struct Operand {
+    pub kind: OperandKind,
+    pub stringify: bool,
+    pub spaced: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum OperandKind {
     Parameter(usize),
     /// `__VA_OPT__`.
     Optional(Vec<Part>),
@@ -111,18 +121,12 @@ impl Body {
 
     /// Reads to the end, or within `__VA_OPT__` to its closing parenthesis.
     fn parse_parts(&mut self, tokens: &mut dyn Iterator<Item = Token>, optional: bool) -> Vec<Part> {
-        let (mut parts, mut depth) = (Vec::new(), 0);
+        let (mut parts, mut depth, mut pasting) = (Vec::new(), 0, false);
         while let Some(mut token) = tokens.next() {
-            let (flags, stringify) = (token.flags, token.kind == TokenKind::Hash && self.parameters.is_some());
+            let spaced = token.flags.contains(TokenFlags::SPACE_BEFORE);
+            let stringify = token.kind == TokenKind::Hash && self.parameters.is_some();
             if stringify {
                 token = tokens.next().unwrap_or(token);
-            }
-            if let Some(operand) = self.parse_operand(token, tokens, optional) {
-                parts.push(Part::Operand { operand, stringify, flags });
-                continue;
-            }
-            if stringify {
-                self.fault = self.fault.or(Some("`#` is not followed by a parameter"));
             }
             match token.kind {
                 TokenKind::RightParen if optional && depth == 0 => break,
@@ -130,9 +134,27 @@ impl Body {
                 TokenKind::LeftParen => depth += 1,
                 _ => {}
             }
-            parts.push(if token.kind == TokenKind::HashHash { Part::Paste } else { Part::Token(token) });
+            let operand = self.parse_operand(token, tokens, optional).map(|kind| Operand { kind, stringify, spaced });
+            if stringify && operand.is_none() {
+                self.fault = self.fault.or(Some("`#` is not followed by a parameter"));
+            }
+            if token.kind == TokenKind::HashHash {
+                pasting = true;
+                continue;
+            }
+            let part = operand.map_or_else(|| Part::Tokens([Item { token, span: MADE }].into()), Part::Operand);
+            match (parts.last_mut(), part) {
+                (Some(Part::Tokens(run)), Part::Tokens(next)) if !pasting => run.push(next[0]),
+                (Some(Part::Pasted(chain)), part) if pasting => chain.push(part),
+                (Some(last), part) if pasting => {
+                    *last = Part::Pasted(vec![mem::replace(last, Part::Pasted(Vec::new())), part])
+                }
+                (None, _) if pasting => break,
+                (_, part) => parts.push(part),
+            }
+            pasting = false;
         }
-        if matches!(parts[..], [Part::Paste, ..] | [.., Part::Paste]) {
+        if pasting {
             self.fault = self.fault.or(Some("`##` needs an operand on each side"));
         }
         parts
@@ -143,14 +165,14 @@ impl Body {
         token: Token,
         rest: &mut dyn Iterator<Item = Token>,
         optional: bool,
-    ) -> Option<Operand> {
+    ) -> Option<OperandKind> {
         if self.variadic && !optional && token.text == *VA_OPT {
             if rest.next().is_none_or(|token| token.kind != TokenKind::LeftParen) {
                 self.fault = self.fault.or(Some("`__VA_OPT__` is not followed by `(`"));
             }
-            return Some(Operand::Optional(self.parse_parts(rest, true)));
+            return Some(OperandKind::Optional(self.parse_parts(rest, true)));
         }
-        self.parameter(token.text).map(Operand::Parameter)
+        self.parameter(token.text).map(OperandKind::Parameter)
     }
 
     pub fn parameter(&self, name: Name) -> Option<usize> {

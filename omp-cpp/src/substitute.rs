@@ -1,68 +1,77 @@
 //! Replaces parameters in a macro's body, and applies `#`, `##` and `__VA_OPT__`.
 
 use omp_ir::{Name, Token, TokenFlags, TokenKind};
+use smallvec::SmallVec;
 
 use crate::codes::PREPROCESSOR_SYNTAX;
 use crate::expand::{Arguments, MADE};
 use crate::lexer::next_lexeme;
 use crate::literal::push_escaped;
-use crate::macros::{Operand, Part};
+use crate::macros::{Operand, OperandKind, Part};
 use crate::preprocessor::{Item, Preprocessor};
 
 impl Preprocessor<'_> {
     pub fn substitute(&mut self, parts: &[Part], arguments: &mut Arguments, output: &mut Vec<Item>) {
-        // Where the present chain of pasted operands starts.
-        let mut chain = output.len();
-        for (index, part) in parts.iter().enumerate() {
-            let before = &parts[..index];
-            let (start, pasted) = (output.len(), matches!(before, [.., Part::Paste]));
+        for part in parts {
             match part {
-                Part::Paste => continue,
-                Part::Token(token) => output.push(Item { token: *token, span: MADE }),
-                Part::Operand { operand, stringify, flags } => {
-                    let written = *stringify || pasted || matches!(parts.get(index + 1), Some(Part::Paste));
-                    self.substitute_operand(operand, written, arguments, output);
-                    if *stringify {
-                        let string = self.stringify(&output[start..]);
-                        output.splice(start.., [string]);
-                    }
-                    if let Some(first) = output.get_mut(start).filter(|_| !pasted) {
-                        first.token.flags.set(TokenFlags::SPACE_BEFORE, flags.contains(TokenFlags::SPACE_BEFORE));
-                    }
-                    if !self.spend(output.len() - start) {
-                        return;
-                    }
-                }
-            }
-            if !pasted {
-                chain = start;
-            } else if follows_gnu_comma(before, part, arguments) {
-                if arguments.omitted {
-                    output.pop();
-                }
-            } else if chain < start && start < output.len() {
-                self.paste(output, start);
+                Part::Tokens(items) => append(output, items),
+                Part::Operand(operand) => self.substitute_operand(operand, false, arguments, output),
+                Part::Pasted(chain) => self.substitute_pasted(chain, arguments, output),
             }
         }
     }
 
+    #[inline(always)]
     fn substitute_operand(
         &mut self,
         operand: &Operand,
-        written: bool,
+        pasted: bool,
         arguments: &mut Arguments,
         output: &mut Vec<Item>,
     ) {
-        match operand {
-            &Operand::Parameter(index) => {
+        let start = output.len();
+        match operand.kind {
+            OperandKind::Parameter(index) => {
+                let as_written = pasted || operand.stringify;
                 let range =
-                    if written { arguments.written[index].clone() } else { self.expanded_argument(arguments, index) };
-                output.extend_from_slice(&arguments.items[range]);
+                    if as_written { arguments.list[index].written } else { self.expanded_argument(arguments, index) };
+                if self.spend(range.indices().len()) {
+                    append(output, &arguments.items[range.indices()]);
+                }
             }
-            Operand::Optional(parts) => {
-                if !self.expanded_argument(arguments, arguments.written.len() - 1).is_empty() {
+            OperandKind::Optional(ref parts) => {
+                if !self.expanded_argument(arguments, arguments.list.len() - 1).is_empty() {
                     self.substitute(parts, arguments, output);
                 }
+            }
+        }
+        if operand.stringify {
+            let string = self.stringify(&output[start..]);
+            output.truncate(start);
+            output.push(string);
+        }
+        if let Some(first) = output.get_mut(start) {
+            first.token.flags.set(TokenFlags::SPACE_BEFORE, operand.spaced);
+        }
+    }
+
+    fn substitute_pasted(&mut self, chain: &[Part], arguments: &mut Arguments, output: &mut Vec<Item>) {
+        let first = output.len();
+        for (index, part) in chain.iter().enumerate() {
+            let start = output.len();
+            match part {
+                Part::Operand(operand) => self.substitute_operand(operand, true, arguments, output),
+                part => self.substitute(std::slice::from_ref(part), arguments, output),
+            }
+            if is_gnu_comma(&chain[..=index], arguments) {
+                output.truncate(output.len() - usize::from(arguments.omitted));
+                let written =
+                    arguments.list.last().and_then(|last| arguments.items.get(last.written.indices())?.first());
+                if let Some((first, written)) = output.get_mut(start).zip(written) {
+                    first.token.flags = written.token.flags;
+                }
+            } else if first < start && start < output.len() {
+                self.paste(output, start);
             }
         }
     }
@@ -87,7 +96,8 @@ impl Preprocessor<'_> {
     /// Joins the token at `right` to the one before it.
     fn paste(&mut self, output: &mut Vec<Item>, right: usize) {
         let [first, second] = [output[right - 1], output[right]].map(|item| self.consume(item));
-        let text = [first.text.as_bytes(), second.text.as_bytes()].concat();
+        let mut text = SmallVec::<[u8; 64]>::from_slice(first.text.as_bytes());
+        text.extend_from_slice(second.text.as_bytes());
         if !self.spend(text.len()) {
             return;
         }
@@ -107,9 +117,18 @@ impl Preprocessor<'_> {
     }
 }
 
+/// Most runs are one token, for which a call to copy memory costs more than the copy.
+#[inline(always)]
+fn append(output: &mut Vec<Item>, items: &[Item]) {
+    match items {
+        [only] => output.push(*only),
+        _ => output.extend_from_slice(items),
+    }
+}
+
 /// `, ## __VA_ARGS__` pastes nothing, and loses its comma when there are no variable arguments.
-fn follows_gnu_comma(before: &[Part], part: &Part, arguments: &Arguments) -> bool {
-    let is_last = |index: usize| index + 1 == arguments.written.len();
-    matches!(before, [.., Part::Token(Token { kind: TokenKind::Comma, .. }), Part::Paste])
-        && matches!(part, &Part::Operand { operand: Operand::Parameter(index), stringify: false, .. } if is_last(index))
+fn is_gnu_comma(chain: &[Part], arguments: &Arguments) -> bool {
+    let [.., Part::Tokens(before), Part::Operand(operand)] = chain else { return false };
+    let is_last = matches!(operand.kind, OperandKind::Parameter(index) if index + 1 == arguments.list.len());
+    is_last && !operand.stringify && before.last().is_some_and(|item| item.token.kind == TokenKind::Comma)
 }
