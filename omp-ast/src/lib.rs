@@ -5,8 +5,11 @@
 //! [`Facts`]. Everything computed from an item counts tokens from the item's start, so it survives edits elsewhere.
 
 mod analysis;
+mod bridge;
+mod codes;
 mod config;
 mod db;
+pub mod dump;
 pub mod edit;
 mod host;
 mod layout;
@@ -15,6 +18,8 @@ mod tree;
 pub mod types;
 
 pub use analysis::*;
+pub use bridge::{MAX_CONSTRUCT_DEPTH, tree};
+pub use codes::CODES;
 pub use config::*;
 pub use db::*;
 pub use host::*;

@@ -2,6 +2,7 @@
 
 use la_arena::ArenaMap;
 use omp_ir::TokenRange;
+use rustc_hash::FxHashMap;
 
 use crate::{Access, BinaryOp, ConstructId, ExprId, ItemDiagnostic, StmtId, SymbolId};
 
@@ -50,6 +51,26 @@ pub struct Facts {
     pub sequence: Vec<LoopNest>,
     /// Its statement, if it is an `atomic`.
     pub atomic: Option<Atomic>,
+    /// Each variable's first entry, and its first use.
+    pub(super) index: FxHashMap<SymbolId, (usize, Option<u32>)>,
+}
+
+impl Facts {
+    /// The first attribute of `symbol`, if the construct names it.
+    pub fn variable(&self, symbol: SymbolId) -> Option<Variable> {
+        self.attributes(symbol).next()
+    }
+
+    /// The attributes of `symbol`.
+    pub fn attributes(&self, symbol: SymbolId) -> impl Iterator<Item = Variable> {
+        let entries = self.index.get(&symbol).and_then(|entry| self.variables.get(entry.0..)).unwrap_or_default();
+        entries.iter().copied().take_while(move |variable| variable.symbol == symbol)
+    }
+
+    /// The token of the first use of `symbol` that needs a clause under `default(none)`.
+    pub fn first_use(&self, symbol: SymbolId) -> Option<u32> {
+        self.index.get(&symbol)?.1
+    }
 }
 
 /// The data-sharing or data-mapping attribute of a variable in a construct.
@@ -211,4 +232,22 @@ pub enum Captured {
     After,
     /// The value that made a comparison fail; nothing when it succeeds.
     OnFailure,
+}
+
+impl std::fmt::Display for Sharing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl std::fmt::Display for LoopTest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Less => "while <",
+            Self::LessEqual => "while <=",
+            Self::Greater => "while >",
+            Self::GreaterEqual => "while >=",
+            Self::Through => "through",
+        })
+    }
 }

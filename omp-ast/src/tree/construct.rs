@@ -2,7 +2,7 @@
 
 use omp_ir::{Clause, ClauseKind, DirectiveKind, DirectiveName, Form, MemoryOrder, Name, TokenRange};
 
-use super::{BinaryOp, ExprId, ProcedureId, StmtId, SymbolId, Tree};
+use super::{BinaryOp, ExprId, ExprKind, ProcedureId, StmtId, StmtKind, SymbolId, Tree};
 use crate::{Place, Type};
 
 /// Identifies a [`Construct`].
@@ -107,7 +107,7 @@ impl Tree {
     /// The next leaf of the compound directive that `construct` is a leaf of.
     pub fn inner_leaf(&self, construct: ConstructId) -> Option<ConstructId> {
         match self[self[construct].body?].kind {
-            super::StmtKind::Construct(inner) if self[inner].joined => Some(inner),
+            StmtKind::Construct(inner) if self[inner].joined => Some(inner),
             _ => None,
         }
     }
@@ -115,6 +115,23 @@ impl Tree {
     /// `construct`, then the leaves of its compound directive that lie inside it.
     pub fn leaves(&self, construct: ConstructId) -> impl Iterator<Item = ConstructId> + '_ {
         std::iter::successors(Some(construct), |&outer| self.inner_leaf(outer))
+    }
+
+    /// The call that `construct` is about, if it is a `dispatch` whose statement is a call or assigns one's result.
+    pub fn dispatched_call(&self, construct: ConstructId) -> Option<ExprId> {
+        let body = self[construct].body.filter(|_| self[construct].kind == DirectiveKind::Dispatch)?;
+        let [statement] = self.flatten(body)[..] else { return None };
+        let StmtKind::Expression(mut expression) = self[statement].kind else { return None };
+        loop {
+            expression = match self[expression].kind {
+                ExprKind::Call { .. } => return Some(expression),
+                ExprKind::Assign { operator: None, value: inner, .. } | ExprKind::Associate { target: inner, .. } => {
+                    inner
+                }
+                ExprKind::Cast(inner, _) | ExprKind::Paren(inner) => inner,
+                _ => return None,
+            };
+        }
     }
 
     /// The clause of `kind` that a `requires` directive in effect has.
@@ -250,7 +267,5 @@ pub struct Variant {
     /// The function: a variant, or the base function itself.
     pub function: SymbolId,
     /// The `adjust_args` and `append_args` clauses of its `declare variant`. A parameter is an [`ExprKind::Word`].
-    ///
-    /// [`ExprKind::Word`]: super::ExprKind::Word
     pub clauses: Vec<Clause<ExprId>>,
 }

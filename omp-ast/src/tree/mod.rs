@@ -29,6 +29,8 @@ use crate::ItemDiagnostic;
 pub struct Tree {
     /// The base language.
     pub language: Language,
+    /// The version of OpenMP that its directives are held to, if one is chosen.
+    pub version: Option<omp_ir::Version>,
     /// The item's tokens, then those of the outer directives that it uses, which have no origins.
     pub tokens: Vec<Token>,
     /// The item's own procedure or declarations, then any internal procedures or nested functions.
@@ -60,6 +62,7 @@ impl Tree {
     pub fn new(language: Language, tokens: Vec<Token>) -> Self {
         Self {
             language,
+            version: None,
             tokens,
             procedures: Arena::new(),
             statements: Arena::new(),

@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use omp_ir::{Name, Token, TokenFlags, TokenKind, TokenRange};
 
-use super::{Access, BinaryOp, ExprId, ExprKind, Subscript, SymbolId, Tree, UnaryOp};
+use super::{Access, BinaryOp, ExprId, ExprKind, Node, StmtId, StmtKind, Subscript, SymbolId, Tree, UnaryOp};
 use crate::TypeClass;
 
 /// How deep [`Tree::constant`] looks into anything but a left operand.
@@ -56,7 +56,7 @@ impl Tree {
     }
 
     /// Whether the expression or statement uses `symbol`.
-    pub fn mentions(&self, root: impl Into<super::Node>, symbol: SymbolId) -> bool {
+    pub fn mentions(&self, root: impl Into<Node>, symbol: SymbolId) -> bool {
         self.expressions_in(root).any(|(expression, _)| self[expression].kind == ExprKind::Name(symbol))
     }
 
@@ -158,6 +158,40 @@ impl Tree {
             (TypeClass::Logical, _) => Some((value != 0).into()),
             _ => None,
         }
+    }
+
+    /// The statements of `statement` with the blocks around them taken off, and without labels and null statements.
+    pub fn flatten(&self, statement: StmtId) -> Vec<StmtId> {
+        let (mut pending, mut flat) = (vec![statement], Vec::new());
+        while let Some(statement) = pending.pop() {
+            match &self[statement].kind {
+                StmtKind::Block { statements, .. } => pending.extend(statements.iter().rev()),
+                StmtKind::Label(_) | StmtKind::Empty => {}
+                _ => flat.push(statement),
+            }
+        }
+        flat
+    }
+
+    /// Whether a part of the expression or statement could not be parsed or resolved.
+    pub fn has_errors(&self, root: impl Into<Node>) -> bool {
+        self.descendants(root).any(|node| match node {
+            Node::Stmt(statement) => self[statement].kind == StmtKind::Error,
+            Node::Expr(expression, _) => self[expression].kind == ExprKind::Error,
+        })
+    }
+
+    /// The tokens to point at for `statement`: those before the first statement inside it.
+    pub fn head(&self, statement: StmtId) -> TokenRange {
+        let range = self[statement].range;
+        let end = match self[statement].kind {
+            StmtKind::Construct(construct) => return self[construct].directive,
+            StmtKind::For { body, .. } => self[body].range.start,
+            _ => self.children(statement).first().map_or(range.end, |&first| self[first].range.start),
+        };
+        let end = end.max(range.start + 1);
+        let is_terminated = self.tokens.get(end as usize - 1).is_some_and(|it| it.kind == TokenKind::StatementEnd);
+        TokenRange::new(range.start, end - u32::from(is_terminated))
     }
 
     /// The tokens of `range`.

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Access, ExprId, ExprKind, Jump, LoopControl, StmtId, StmtKind, Subscript, Tree, UnaryOp};
+use super::{Access, ConstructId, ExprId, ExprKind, Jump, LoopControl, StmtId, StmtKind, Subscript, Tree, UnaryOp};
 use crate::Type;
 
 /// Expressions, each with what is done to it.
@@ -161,6 +161,47 @@ impl Tree {
         self.descendants(root).filter_map(|node| match node {
             Node::Expr(expression, access) => Some((expression, access)),
             Node::Stmt(_) => None,
+        })
+    }
+
+    /// The constructs at and below `root`, in source order.
+    pub fn constructs_in(&self, root: StmtId) -> impl Iterator<Item = ConstructId> + '_ {
+        self.descendants(root).filter_map(|node| match node {
+            Node::Stmt(statement) => self.construct_of(statement),
+            Node::Expr(..) => None,
+        })
+    }
+
+    /// The construct that `statement` is.
+    pub fn construct_of(&self, statement: StmtId) -> Option<ConstructId> {
+        match self[statement].kind {
+            StmtKind::Construct(construct) => Some(construct),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::descendants`], with the innermost construct below `root` that each node is inside. The operands
+    /// of a directive are evaluated outside it.
+    pub fn walk_with_constructs(&self, root: StmtId) -> impl Iterator<Item = (Node, Option<ConstructId>)> + '_ {
+        let mut walk = self.descendants(root);
+        let mut open: Vec<(ConstructId, u32)> = Vec::new();
+        let mut operand_of = None;
+        std::iter::from_fn(move || {
+            let node = walk.next()?;
+            let is_operand = |depth| matches!(node, Node::Expr(..)) && depth + 1 == walk.depth();
+            while open.pop_if(|it| it.1 >= walk.depth()).is_some() {}
+            match open[..] {
+                [.., (outer, _), (_, depth)] if is_operand(depth) => operand_of = Some((Some(outer), depth)),
+                [(_, depth)] if is_operand(depth) => operand_of = Some((None, depth)),
+                _ => operand_of = operand_of.filter(|it| it.1 + 1 < walk.depth()),
+            }
+            let around = operand_of.map_or(open.last().map(|it| it.0), |it| it.0);
+            if let Node::Stmt(statement) = node
+                && let StmtKind::Construct(construct) = self[statement].kind
+            {
+                open.push((construct, walk.depth()));
+            }
+            Some((node, around))
         })
     }
 

@@ -1,0 +1,129 @@
+//! Matches and scores context selectors (OpenMP 5.2, section 7.3). Every device is the host's own kind of CPU.
+
+use omp_ir::{ClauseKind, DirectiveKind, MemoryOrder, Name, Trait, TraitSelector};
+
+use crate::{Config, ConstructId, ExprId, Tree};
+
+/// What selectors are matched against.
+pub(super) struct Context<'a> {
+    tree: &'a Tree,
+    config: &'a Config,
+    /// The enclosing constructs from the innermost `target` on, outermost first.
+    pub constructs: Vec<DirectiveKind>,
+}
+
+/// A selector that matches, or may at run time.
+pub(super) struct Candidate {
+    /// Its index among those that were offered.
+    pub index: usize,
+    pub condition: Option<ExprId>,
+}
+
+type Selector<'s> = Vec<&'s TraitSelector<ExprId>>;
+
+impl<'a> Context<'a> {
+    /// The context inside `construct`. `dispatch` is left out, since it counts only for its own call.
+    pub fn new(tree: &'a Tree, config: &'a Config, construct: Option<ConstructId>) -> Self {
+        use DirectiveKind::*;
+        let mut constructs = Vec::new();
+        for kind in construct.into_iter().flat_map(|it| tree.ancestors(it)).map(|it| tree[it].kind) {
+            if !matches!(kind, Metadirective | Nothing | Assume | Section | Dispatch) {
+                constructs.push(kind);
+            }
+            if kind == Target {
+                break;
+            }
+        }
+        constructs.reverse();
+        Self { tree, config, constructs }
+    }
+
+    /// The compatible selectors, best first, up to the first that needs no test at run time.
+    pub fn rank(&self, selectors: &[Selector<'_>]) -> Vec<Candidate> {
+        let scores = selectors.iter().enumerate().filter_map(|(index, it)| Some((index, self.score(it)?)));
+        let compatible: Vec<_> = scores.collect();
+        let mut ranked = compatible.clone();
+        ranked.sort_by_cached_key(|&(index, score)| {
+            let is_subset =
+                compatible.iter().any(|other| self.is_strict_subset(&selectors[index], &selectors[other.0]));
+            std::cmp::Reverse(if is_subset { 0 } else { score })
+        });
+        let mut candidates = Vec::new();
+        for (index, _) in ranked {
+            let conditions = selectors[index].iter().filter(|it| it.name == Trait::Condition);
+            let condition =
+                conditions.filter_map(|it| it.expression().copied()).find(|&it| self.tree.constant(it).is_none());
+            candidates.push(Candidate { index, condition });
+            if condition.is_none() {
+                break;
+            }
+        }
+        candidates
+    }
+
+    fn score(&self, selector: &Selector<'_>) -> Option<u128> {
+        let power = |exponent: usize| 1u128.checked_shl(exponent as u32).unwrap_or(u128::MAX);
+        let depth = self.constructs.len();
+        let (mut unmatched, mut total) = (depth, 1u128);
+        for selector in selector.iter().rev() {
+            let score = match selector.name {
+                Trait::Construct(kind) => {
+                    unmatched = self.constructs[..unmatched].iter().rposition(|&it| it == kind)?;
+                    power(unmatched)
+                }
+                _ if !self.holds(selector) => return None,
+                Trait::Kind if selector.names().all(|name| name == "any") => 0,
+                Trait::Kind => power(depth),
+                Trait::Arch => power(depth + 1),
+                Trait::Isa => power(depth + 2),
+                _ => selector.score.and_then(|score| self.tree.constant(score)?.try_into().ok()).unwrap_or(0),
+            };
+            total = total.saturating_add(score);
+        }
+        Some(total)
+    }
+
+    fn holds(&self, selector: &TraitSelector<ExprId>) -> bool {
+        let all_among = |known: &[&str]| selector.names().all(|name| known.iter().any(|it| name == *it));
+        match selector.name {
+            Trait::Construct(_) | Trait::DeviceNum => true,
+            Trait::Kind => all_among(&["any", "host", "cpu"]),
+            Trait::Arch if cfg!(target_arch = "x86_64") => all_among(&["x86_64", "x86-64", "x86"]),
+            Trait::Arch => all_among(&[std::env::consts::ARCH]),
+            Trait::Isa => selector.names().all(|name| self.has_isa(name)),
+            Trait::Vendor => all_among(&["ompkit", "unknown"]),
+            Trait::Uid | Trait::Extension => false,
+            Trait::Requires => selector.clauses().all(|wanted| {
+                let required = self.tree.requirement(wanted.kind);
+                required.is_some_and(|required| required.keyword::<MemoryOrder>() == wanted.keyword())
+            }),
+            Trait::AtomicDefaultMemOrder => {
+                let order = self.tree.requirement(ClauseKind::AtomicDefaultMemOrder).and_then(|it| it.keyword());
+                all_among(&[&order.unwrap_or(MemoryOrder::Relaxed).to_string()])
+            }
+            Trait::Condition => selector.expression().is_some_and(|&it| self.tree.constant(it) != Some(0)),
+            Trait::Other(name) => self.tree.requirements.iter().any(|clause| name == clause.kind.name()),
+        }
+    }
+
+    /// The host compiler defines `__AVX2__` when it may use `avx2`, and so on.
+    fn has_isa(&self, name: Name) -> bool {
+        let definition = format!("#define __{}__ ", name.to_str().to_ascii_uppercase().replace(['.', '-'], "_"));
+        self.config.predefined.split(|&byte| byte == b'\n').any(|line| line.starts_with(definition.as_bytes()))
+    }
+
+    fn is_strict_subset(&self, part: &Selector<'_>, whole: &Selector<'_>) -> bool {
+        let is_implied = |wanted: &TraitSelector<ExprId>, other: &TraitSelector<ExprId>| {
+            let alike = |a: Option<&ExprId>, b: Option<&ExprId>| match (a, b) {
+                (Some(&a), Some(&b)) => self.tree.same_expression(a, b),
+                _ => a == b,
+            };
+            (wanted.set, wanted.name) == (other.set, other.name)
+                && wanted.names().all(|name| other.names().any(|it| it == name))
+                && alike(wanted.expression(), other.expression())
+                && alike(wanted.score.as_ref(), other.score.as_ref())
+        };
+        let size = |selector: &Selector<'_>| selector.iter().map(|it| 1 + it.properties.len()).sum::<usize>();
+        size(part) < size(whole) && part.iter().all(|wanted| whole.iter().any(|other| is_implied(wanted, other)))
+    }
+}
