@@ -18,7 +18,7 @@ mod tree;
 pub mod types;
 
 pub use analysis::*;
-pub use bridge::{MAX_CONSTRUCT_DEPTH, tree};
+pub use bridge::{MAX_CONSTRUCT_DEPTH, fits_device, tree};
 pub use codes::CODES;
 pub use config::*;
 pub use db::*;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use omp_ast::{Db, Host};
+pub use omp_ast::dump::Format as DumpFormat;
+use omp_ast::{Db, Host, dump};
 use omp_ir::{Name, Token, TokenKind};
 
 use crate::{Device, Diagnostic, Flags, Language, Project, Runtime, Unit, headers};
@@ -18,17 +19,6 @@ pub enum Stage {
     Ast,
     /// Leaf constructs with explicit schedules and barriers.
     Canonical(LowerOptions),
-}
-
-/// How a stage is printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DumpFormat {
-    /// Indented text.
-    Text,
-    /// JSON.
-    Json,
-    /// A Graphviz graph.
-    Dot,
 }
 
 /// What to lower for.
@@ -60,7 +50,7 @@ pub struct Lowered {
 impl Project {
     /// Everything that is wrong with a unit.
     pub fn diagnostics(&self, unit: Unit) -> Vec<Diagnostic> {
-        self.items(unit).diagnostics.clone()
+        omp_ast::diagnostics(&self.db, unit.0)
     }
 
     /// Whether a unit, with its headers and macros, has an OpenMP directive.
@@ -73,8 +63,13 @@ impl Project {
     }
 
     /// A unit as `stage` sees it.
-    pub fn dump(&self, _unit: Unit, _stage: Stage, _format: DumpFormat) -> String {
-        String::new()
+    pub fn dump(&self, unit: Unit, stage: Stage, format: DumpFormat) -> String {
+        let stage = match stage {
+            Stage::Pragmas => dump::Stage::Pragmas,
+            Stage::Ir => dump::Stage::Ir,
+            Stage::Ast | Stage::Canonical(_) => dump::Stage::Ast,
+        };
+        dump::dump(&self.db, unit.0, stage, format)
     }
 
     /// Replaces a unit's directives with calls to the runtime.

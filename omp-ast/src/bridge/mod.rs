@@ -14,6 +14,7 @@ mod variant;
 
 use std::rc::Rc;
 
+pub use select::fits_device;
 pub(crate) use split::privatizes;
 
 use la_arena::{Arena, ArenaMap};
@@ -304,7 +305,9 @@ fn mark_symbols(tree: &mut Tree, construct: &Construct) {
     }
     for (item, attributes) in named {
         for symbol in tree.item_variables(item).into_iter().chain(tree.symbol_of(item)) {
-            tree.symbols[symbol].attributes |= attributes;
+            // Inside a function, its name stands for its result.
+            let procedure = tree[construct.procedure].symbol.filter(|_| tree[symbol].has(Attributes::RESULT));
+            tree.symbols[procedure.unwrap_or(symbol)].attributes |= attributes;
         }
     }
 }

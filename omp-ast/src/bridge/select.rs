@@ -84,32 +84,19 @@ impl<'a> Context<'a> {
     }
 
     fn holds(&self, selector: &TraitSelector<ExprId>) -> bool {
-        let all_among = |known: &[&str]| selector.names().all(|name| known.iter().any(|it| name == *it));
         match selector.name {
-            Trait::Construct(_) | Trait::DeviceNum => true,
-            Trait::Kind => all_among(&["any", "host", "cpu"]),
-            Trait::Arch if cfg!(target_arch = "x86_64") => all_among(&["x86_64", "x86-64", "x86"]),
-            Trait::Arch => all_among(&[std::env::consts::ARCH]),
-            Trait::Isa => selector.names().all(|name| self.has_isa(name)),
-            Trait::Vendor => all_among(&["ompkit", "unknown"]),
-            Trait::Uid | Trait::Extension => false,
             Trait::Requires => selector.clauses().all(|wanted| {
                 let required = self.tree.requirement(wanted.kind);
                 required.is_some_and(|required| required.keyword::<MemoryOrder>() == wanted.keyword())
             }),
             Trait::AtomicDefaultMemOrder => {
                 let order = self.tree.requirement(ClauseKind::AtomicDefaultMemOrder).and_then(|it| it.keyword());
-                all_among(&[&order.unwrap_or(MemoryOrder::Relaxed).to_string()])
+                selector.names().all(|name| name == *order.unwrap_or(MemoryOrder::Relaxed).to_string())
             }
             Trait::Condition => selector.expression().is_some_and(|&it| self.tree.constant(it) != Some(0)),
             Trait::Other(name) => self.tree.requirements.iter().any(|clause| name == clause.kind.name()),
+            _ => fits_device(selector, self.config),
         }
-    }
-
-    /// The host compiler defines `__AVX2__` when it may use `avx2`, and so on.
-    fn has_isa(&self, name: Name) -> bool {
-        let definition = format!("#define __{}__ ", name.to_str().to_ascii_uppercase().replace(['.', '-'], "_"));
-        self.config.predefined.split(|&byte| byte == b'\n').any(|line| line.starts_with(definition.as_bytes()))
     }
 
     fn is_strict_subset(&self, part: &Selector<'_>, whole: &Selector<'_>) -> bool {
@@ -126,4 +113,24 @@ impl<'a> Context<'a> {
         let size = |selector: &Selector<'_>| selector.iter().map(|it| 1 + it.properties.len()).sum::<usize>();
         size(part) < size(whole) && part.iter().all(|wanted| whole.iter().any(|other| is_implied(wanted, other)))
     }
+}
+
+/// Whether the device and this implementation allow a match. A trait that depends on the code always may.
+pub fn fits_device<E>(selector: &TraitSelector<E>, config: &Config) -> bool {
+    let all_among = |known: &[&str]| selector.names().all(|name| known.iter().any(|it| name == *it));
+    match selector.name {
+        Trait::Kind => all_among(&["any", "host", "cpu"]),
+        Trait::Arch if cfg!(target_arch = "x86_64") => all_among(&["x86_64", "x86-64", "x86"]),
+        Trait::Arch => all_among(&[std::env::consts::ARCH]),
+        Trait::Isa => selector.names().all(|name| has_isa(name, config)),
+        Trait::Vendor => all_among(&["ompkit", "unknown"]),
+        Trait::Uid | Trait::Extension => false,
+        _ => true,
+    }
+}
+
+/// The host compiler defines `__AVX2__` when it may use `avx2`, and so on.
+fn has_isa(name: Name, config: &Config) -> bool {
+    let definition = format!("#define __{}__ ", name.to_str().to_ascii_uppercase().replace(['.', '-'], "_"));
+    config.predefined.split(|&byte| byte == b'\n').any(|line| line.starts_with(definition.as_bytes()))
 }

@@ -15,8 +15,9 @@ impl Bridge<'_, '_> {
     pub(super) fn declare_variant(&mut self, marker: &Marker) -> Directive<ExprId> {
         let directive = self.bind(&marker.directive, marker.pragma.place);
         let tree = self.tree();
-        let base = match (directive.base_function(), tree.language) {
-            (Some(&base), _) => tree.symbol_of(base),
+        let named = directive.base_function().and_then(|&base| tree.symbol_of(base));
+        let base = match (named.filter(|&base| !tree[base].has(Attributes::RESULT)), tree.language) {
+            (Some(base), _) => Some(base),
             (None, Language::C) => marker.declares,
             (None, Language::Fortran) => tree[marker.pragma.place.scope].procedure.and_then(|it| tree[it].symbol),
         };

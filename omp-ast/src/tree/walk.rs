@@ -116,7 +116,13 @@ impl Tree {
             ExprKind::Conditional { test, then, otherwise } => read([*test, *then, *otherwise]),
             ExprKind::Cast(operand, lengths) => read(lengths.iter().copied().chain([*operand])),
             ExprKind::Call { callee, arguments } => {
-                [(*callee, Access::Read)].into_iter().chain(arguments.iter().map(|it| (it.value, it.access))).collect()
+                // A type-bound procedure receives the object that it is reached through.
+                let is_bound =
+                    self.language == omp_ir::Language::Fortran && matches!(self[*callee].kind, ExprKind::Member { .. });
+                [(*callee, if is_bound { Access::Address } else { Access::Read })]
+                    .into_iter()
+                    .chain(arguments.iter().map(|it| (it.value, it.access)))
+                    .collect()
             }
             ExprKind::Inquiry { value, operands } => {
                 // The length in `sizeof(int[n])` is evaluated.
