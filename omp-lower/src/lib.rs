@@ -1,3 +1,63 @@
 //! Canonical form, optimisation and outlining of OpenMP constructs.
+//!
+//! An item's constructs are first put in [`canonical`] form. From that comes threaded [`code`], in which each
+//! construct is lowered once, to the abstract operations of a [`Runtime`].
 
+pub mod canonical;
 pub mod code;
+mod generate;
+mod options;
+pub mod runtime;
+
+use omp_ast::{Db, Item, ItemDiagnostic};
+pub use options::{Named, Options, Plugin};
+pub use runtime::Runtime;
+
+/// Every diagnostic code of this crate.
+pub static CODES: &[&omp_ir::Code] = &[&CANNOT_LOWER];
+
+/// A valid construct that ompkit cannot turn into plain code.
+pub static CANNOT_LOWER: omp_ir::Code = omp_ir::Code {
+    name: "cannot-lower",
+    severity: omp_ir::Severity::Error,
+    summary: "The construct is valid, but ompkit cannot lower it for the chosen runtime and device.",
+    wrong: "void f(void) {\n#pragma omp parallel num_threads(2, 2, 2)\n  ;\n}\n",
+    right: "void f(void) {\n#pragma omp parallel num_threads(2, 2)\n  ;\n}\n",
+};
+
+/// The lowering of one item.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lowered {
+    /// Its threaded code, which must not be printed if there is an error.
+    pub code: code::Code,
+    /// What could not be lowered.
+    pub diagnostics: Vec<ItemDiagnostic>,
+}
+
+/// The canonical form of `item`.
+pub fn canonical<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db canonical::Canonical {
+    canonical_form(db, item, options.clone())
+}
+
+/// Lowers `item`. One with errors of its own yields no code.
+pub fn lower<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db Lowered {
+    lowered(db, item, options.clone())
+}
+
+#[salsa::tracked]
+fn canonical_form<'db>(db: &'db dyn Db, item: Item<'db>, _options: Options) -> canonical::Canonical {
+    canonical::build(omp_ast::tree(db, item))
+}
+
+#[salsa::tracked]
+fn lowered<'db>(db: &'db dyn Db, item: Item<'db>, options: Options) -> Lowered {
+    let tree = omp_ast::tree(db, item);
+    if tree.constructs.is_empty() {
+        return Lowered::default();
+    }
+    let analysis = omp_ast::analysis(db, item);
+    if tree.diagnostics.iter().chain(&analysis.diagnostics).any(ItemDiagnostic::is_error) {
+        return Lowered::default();
+    }
+    generate::generate(tree, analysis, canonical(db, item, &options), &options)
+}

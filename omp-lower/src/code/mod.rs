@@ -7,10 +7,12 @@
 //! Emitters also do three things on their own, from the tree: they give threadprivate variables their storage, call
 //! the function variants that the bridge chose, and remove every directive that no replacement covers.
 
+mod build;
 mod expr;
 mod stmt;
 mod walk;
 
+pub use build::Append;
 pub use expr::*;
 use la_arena::{Arena, Idx};
 use omp_ast::{ConstructId, StmtId, SymbolId};

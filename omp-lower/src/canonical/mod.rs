@@ -1,0 +1,104 @@
+//! The canonical form: leaf constructs only, with every barrier and schedule written out.
+//!
+//! `sections` is a worksharing loop over its cases, `loop` is the construct that its binding makes it, and `master`
+//! is `masked`. The user's other code stays where it is, with [`Hole`]s for the constructs.
+
+mod build;
+mod print;
+
+pub(crate) use build::build;
+use omp_ast::{ConstructId, ExprId, StmtId};
+use omp_ir::{ScheduleKind, TokenRange};
+pub use print::print;
+
+/// The canonical form of one item.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Canonical {
+    /// Its outermost constructs, in token order.
+    pub holes: Vec<Hole>,
+}
+
+/// What stands in for one or more adjacent statements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hole {
+    /// The first of the statements.
+    pub statement: StmtId,
+    /// The tokens of them all.
+    pub range: TokenRange,
+    /// What runs there, in order.
+    pub nodes: Vec<Node>,
+}
+
+/// One step of the canonical form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Node {
+    /// The user's statement, with holes for the constructs inside it, in token order.
+    Source(StmtId, Vec<Hole>),
+    /// A construct, which ends with no barrier of its own unless it makes a team.
+    Leaf(Leaf),
+    /// A barrier, explicit or implied by the construct.
+    Barrier {
+        /// The construct.
+        construct: ConstructId,
+        /// The condition of a `nowait` clause, under which there is no barrier.
+        unless: Option<ExprId>,
+    },
+}
+
+/// A leaf construct.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Leaf {
+    /// The construct, which has the clauses.
+    pub construct: ConstructId,
+    /// How it runs.
+    pub role: Role,
+    /// Its block or loop nest; for `sections` and `metadirective`, one node for each case.
+    pub body: Vec<Node>,
+}
+
+/// How a leaf runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Its loop's iterations are shared among the team's threads.
+    Worksharing(Schedule),
+    /// It is a worksharing loop with one iteration for each case.
+    Sections,
+    /// Its loop's iterations are shared among the league's teams, statically, in chunks of this size.
+    Distribute(Option<ExprId>),
+    /// The encountering thread runs its loop, in any order that its clauses allow.
+    Simd,
+    /// As its directive says.
+    Directive,
+}
+
+/// The schedule of a worksharing loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    /// The kind, which is not `auto`.
+    pub kind: ScheduleKind,
+    /// The chunk size.
+    pub chunk: Option<ExprId>,
+    /// Whether each thread must get its chunks in increasing order.
+    pub monotonic: bool,
+}
+
+impl Schedule {
+    /// The schedule of a loop that names none.
+    pub const STATIC: Self = Self { kind: ScheduleKind::Static, chunk: None, monotonic: true };
+}
+
+impl Leaf {
+    /// The leaf that is all of its body, if there is one.
+    pub fn only_leaf(&self) -> Option<&Self> {
+        match self.body.as_slice() {
+            [Node::Leaf(inner)] => Some(inner),
+            _ => None,
+        }
+    }
+}
+
+/// The holes that lie in `range`.
+pub fn holes_in(holes: &[Hole], range: TokenRange) -> &[Hole] {
+    let before = |token| holes.partition_point(|hole| hole.range.start < token);
+    &holes[before(range.start)..before(range.end.max(range.start))]
+}

@@ -1,0 +1,98 @@
+//! The canonical form as an outline, for `dump`.
+
+use omp_ast::{ConstructId, ExprId, Tree};
+use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
+
+use super::{Canonical, Hole, Leaf, Node, Role};
+
+/// How much of the user's code a line shows.
+const EXCERPT_TOKENS: u32 = 16;
+
+/// One line for each construct, barrier and statement between them, each with its depth.
+pub fn print(tree: &Tree, canonical: &Canonical) -> Vec<(usize, String)> {
+    let mut printer = Printer { tree, lines: Vec::new() };
+    printer.holes(&canonical.holes, 0);
+    printer.lines
+}
+
+struct Printer<'a> {
+    tree: &'a Tree,
+    lines: Vec<(usize, String)>,
+}
+
+impl Printer<'_> {
+    fn holes(&mut self, holes: &[Hole], depth: usize) {
+        holes.iter().flat_map(|hole| &hole.nodes).for_each(|node| self.node(node, depth));
+    }
+
+    fn node(&mut self, node: &Node, depth: usize) {
+        match node {
+            Node::Source(statement, holes) => {
+                let range = self.tree[*statement].range;
+                let mut from = range.start;
+                for hole in holes {
+                    self.excerpt(TokenRange::new(from, hole.range.start), depth);
+                    self.holes(std::slice::from_ref(hole), depth);
+                    from = hole.range.end;
+                }
+                self.excerpt(TokenRange::new(from, range.end), depth);
+            }
+            Node::Leaf(leaf) => self.leaf(leaf, depth),
+            Node::Barrier { construct, unless } => {
+                let implicit = if self.tree[*construct].kind == DirectiveKind::Barrier { "" } else { " (implicit)" };
+                let unless = unless.map(|it| format!(" unless {}", self.text(it))).unwrap_or_default();
+                self.lines.push((depth, format!("barrier{implicit}{unless}")));
+            }
+        }
+    }
+
+    fn leaf(&mut self, leaf: &Leaf, depth: usize) {
+        let spelling = |kind: DirectiveKind| kind.spelling(self.tree.language);
+        let chunk = |chunk: Option<ExprId>| chunk.map(|it| format!(", {}", self.text(it))).unwrap_or_default();
+        let head = match (leaf.role, self.tree[leaf.construct].kind) {
+            (Role::Worksharing(schedule), _) => {
+                let order = if schedule.monotonic { "monotonic" } else { "nonmonotonic" };
+                let name = spelling(DirectiveKind::For);
+                format!("{name} schedule({order}: {}{}) nowait", schedule.kind, chunk(schedule.chunk))
+            }
+            (Role::Sections, _) => {
+                format!("{} schedule(dynamic) nowait over {} cases", spelling(DirectiveKind::For), leaf.body.len())
+            }
+            (Role::Distribute(size), _) => format!("distribute dist_schedule(static{})", chunk(size)),
+            (Role::Simd, _) => "simd".to_owned(),
+            (_, DirectiveKind::Master) => "masked".to_owned(),
+            (_, kind @ (DirectiveKind::Single | DirectiveKind::Scope | DirectiveKind::Workshare)) => {
+                format!("{} nowait", spelling(kind))
+            }
+            (_, kind) => spelling(kind).to_owned(),
+        };
+        self.lines.push((depth, head + &self.operands(leaf.construct)));
+        leaf.body.iter().for_each(|node| self.node(node, depth + 1));
+    }
+
+    /// The argument, and the written clauses that the leaf's role does not already show.
+    fn operands(&self, construct: ConstructId) -> String {
+        use ClauseKind::{Bind, DistSchedule, Nowait, Schedule};
+        let it = &self.tree[construct];
+        let arguments: Vec<_> = it.arguments.iter().map(|&argument| self.text(argument)).collect();
+        let arguments = if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
+        let is_shown = |kind| match kind {
+            Nowait => matches!(it.kind, DirectiveKind::Taskwait | DirectiveKind::Target),
+            kind => !matches!(kind, Bind | DistSchedule | Schedule),
+        };
+        let clauses = it.clauses.iter().take(it.written).filter(|clause| is_shown(clause.kind));
+        clauses.fold(arguments, |text, clause| text + " " + &self.tree.text(clause.range))
+    }
+
+    fn excerpt(&mut self, range: TokenRange, depth: usize) {
+        let shown = TokenRange::new(range.start, range.end.min(range.start + EXCERPT_TOKENS).max(range.start));
+        let text = self.tree.text(shown);
+        if !text.is_empty() {
+            self.lines.push((depth, format!("| {text}{}", if shown.end < range.end { " ..." } else { "" })));
+        }
+    }
+
+    fn text(&self, expression: ExprId) -> String {
+        self.tree.text(self.tree[expression].range)
+    }
+}

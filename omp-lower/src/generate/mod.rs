@@ -1,0 +1,218 @@
+//! From the canonical form to threaded code: one method for each construct.
+
+mod atomic;
+mod cancel;
+mod capture;
+mod chunks;
+mod data;
+mod depend;
+mod doacross;
+mod induction;
+mod lastprivate;
+mod loops;
+mod message;
+mod nest;
+mod parallel;
+mod reduction;
+mod scan;
+mod simd;
+mod single;
+mod task;
+mod taskloop;
+mod transform;
+
+use omp_ast::{Analysis, ConstructId, ExprId, ItemDiagnostic, StmtId, SymbolId, Tree};
+use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::canonical::{Canonical, Hole, Leaf, Node, Role, holes_in};
+use crate::code::{Block, Code, Expr, LabelId, Replacement, Scalar, Stmt};
+use crate::runtime::{Lock, Query};
+use crate::{CANNOT_LOWER, Lowered, Options, Runtime, block};
+
+pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, options: &Options) -> Lowered {
+    let mut generator = Generator {
+        tree,
+        analysis,
+        runtime: &*options.runtime,
+        code: Code::default(),
+        diagnostics: Vec::new(),
+        unsteady: capture::unsteady_variables(tree, analysis),
+        exits: FxHashMap::default(),
+        watches: Vec::new(),
+        doacross: FxHashMap::default(),
+    };
+    generator.label_cancelled_constructs();
+    generator.code.replacements = generator.replacements(&canonical.holes);
+    Lowered { code: generator.code, diagnostics: generator.diagnostics }
+}
+
+pub(crate) struct Generator<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) analysis: &'a Analysis,
+    pub(crate) runtime: &'a dyn Runtime,
+    pub(crate) code: Code,
+    diagnostics: Vec<ItemDiagnostic>,
+    /// The variables that another thread may write while a region that only reads them runs.
+    unsteady: FxHashSet<SymbolId>,
+    /// Where each construct that can be cancelled ends.
+    exits: FxHashMap<ConstructId, LabelId>,
+    /// The conditional lastprivate variables in force, each with the code that notes an assignment to it.
+    watches: Vec<(SymbolId, Stmt)>,
+    /// The loops of each doacross construct.
+    doacross: FxHashMap<ConstructId, doacross::Space<'a>>,
+}
+
+impl<'a> Generator<'a> {
+    pub(crate) fn nodes(&mut self, nodes: &'a [Node]) -> Block {
+        nodes.iter().flat_map(|node| self.node(node)).collect()
+    }
+
+    fn node(&mut self, node: &'a Node) -> Block {
+        match node {
+            Node::Source(statement, holes) => self.source(*statement, holes),
+            Node::Leaf(leaf) => block![self.line(leaf.construct), self.leaf(leaf)],
+            Node::Barrier { construct, unless } => {
+                let skipped = unless.map_or(Expr::Bool(false), |condition| self.truth(condition));
+                (!skipped).then(self.barrier(*construct))
+            }
+        }
+    }
+
+    /// The user's `statement`, with those of `holes` that lie in it lowered.
+    fn source(&mut self, statement: StmtId, holes: &'a [Hole]) -> Block {
+        let holes = holes_in(holes, self.tree[statement].range);
+        if let [hole] = holes
+            && hole.statement == statement
+        {
+            return block![Stmt::Block(self.nodes(&hole.nodes))];
+        }
+        let mut replacements = self.replacements(holes);
+        replacements.extend(self.watched_assignments(statement, holes));
+        replacements.sort_by_key(|replacement| replacement.range.start);
+        match replacements.as_mut_slice() {
+            [only] if only.statement == statement => std::mem::take(&mut only.code),
+            _ => block![Stmt::Source(statement, replacements)],
+        }
+    }
+
+    fn replacements(&mut self, holes: &'a [Hole]) -> Vec<Replacement> {
+        let replace = |hole: &'a Hole| {
+            let code = self.nodes(&hole.nodes);
+            Replacement { statement: hole.statement, range: hole.range, code }
+        };
+        holes.iter().map(replace).collect()
+    }
+
+    fn leaf(&mut self, leaf: &'a Leaf) -> Block {
+        use DirectiveKind::*;
+        let construct = &self.tree[leaf.construct];
+        if let Some(clause) = construct.clause(ClauseKind::Extension) {
+            return self.refuse(clause.range, "no extension lowers this clause");
+        }
+        if leaf.role != Role::Directive {
+            return self.loop_construct(leaf);
+        }
+        match construct.kind {
+            Parallel => self.parallel(leaf, |this| this.nodes(&leaf.body)),
+            Teams => self.teams(leaf),
+            Single | Workshare => self.single(leaf),
+            Scope => self.scope(leaf),
+            Master | Masked => self.masked(leaf),
+            Workdistribute => self.runtime.query(Query::TeamNumber).equals(0).then(self.nodes(&leaf.body)),
+            Critical => {
+                let name = construct.arguments.first().and_then(|&name| self.tree.word_of(name));
+                self.runtime.exclusive(Lock::Critical(name), self.scoped(leaf))
+            }
+            Ordered => self.ordered(leaf),
+            Atomic => self.atomic(leaf.construct),
+            Flush => self.flush(leaf.construct),
+            Task => self.task(leaf.construct, |this| this.nodes(&leaf.body)),
+            Taskloop => self.loop_construct(leaf),
+            Taskgroup | Taskgraph => self.taskgroup(leaf),
+            Taskwait => self.taskwait(leaf.construct),
+            Taskyield => self.runtime.taskyield(),
+            Depobj => self.depobj(leaf.construct),
+            Cancel | CancellationPoint => self.cancel(leaf.construct),
+            Tile | Unroll | Reverse | Interchange | Fuse | Split | Stripe => self.transformation(leaf),
+            Nothing if construct.has(ClauseKind::Apply) => self.transformation(leaf),
+            Metadirective => self.metadirective(leaf),
+            Dispatch => block![self.wait_for_dependences(leaf.construct), self.scoped(leaf)],
+            Error => self.error(leaf.construct),
+            // The `taskloop` around a `task_iteration` honours its clauses.
+            Assume | Nothing | Section | TaskIteration => self.nodes(&leaf.body),
+            kind => {
+                let name = kind.spelling(self.tree.language);
+                self.refuse(construct.directive, format!("`{name}` cannot be lowered here"))
+            }
+        }
+    }
+
+    /// A leaf's body in a scope of its own.
+    fn scoped(&mut self, leaf: &'a Leaf) -> Block {
+        block![self.nodes(&leaf.body), self.line(leaf.construct)]
+    }
+
+    fn masked(&mut self, leaf: &'a Leaf) -> Block {
+        let filter = self.tree[leaf.construct].expression(ClauseKind::Filter).map_or(0.into(), |it| self.integer(it));
+        self.runtime.query(Query::ThreadNumber).equals(filter).then(self.nodes(&leaf.body))
+    }
+
+    fn metadirective(&mut self, leaf: &'a Leaf) -> Block {
+        let alternatives = self.tree[leaf.construct].alternatives.iter().zip(&leaf.body);
+        if let Some(&(_, statement)) = self.tree[leaf.construct].alternatives.get(1) {
+            self.check_copyable(statement);
+        }
+        alternatives.rfold(Block::new(), |otherwise, ((condition, _), node)| {
+            condition.map_or(Expr::Bool(true), |it| self.truth(it)).then_else(self.node(node), otherwise)
+        })
+    }
+
+    /// Refuses to emit `statement` twice if each copy would get its own instance of a static variable.
+    fn check_copyable(&mut self, statement: StmtId) {
+        let range = self.tree[statement].range;
+        let is_static = |symbol: &omp_ast::Symbol| {
+            use omp_ast::Attributes as A;
+            symbol.is_variable() && symbol.has(A::STATIC) && !symbol.has(A::EXTERN) && !symbol.ty.is_const()
+        };
+        let mut references = self.analysis.references_in(range).iter();
+        let found = references.find(|it| is_static(&self.tree[it.symbol]) && self.tree[it.symbol].is_declared_in(range));
+        if let Some(reference) = found {
+            let name = self.tree[reference.symbol].name;
+            let message = format!("this code is emitted twice, so the static variable `{name}` must be declared outside it");
+            self.refuse(TokenRange::at(reference.token), message);
+        }
+    }
+
+    /// Reports what cannot be lowered, and gives no code for it.
+    pub(crate) fn refuse(&mut self, range: TokenRange, message: impl Into<String>) -> Block {
+        self.diagnostics.push(ItemDiagnostic::new(&CANNOT_LOWER, range, message));
+        Block::new()
+    }
+
+    pub(crate) fn line(&self, construct: ConstructId) -> Stmt {
+        Stmt::Line(self.tree[construct].directive.start)
+    }
+
+    /// The user's integer expression, as a `Long`.
+    pub(crate) fn integer(&self, expression: ExprId) -> Expr {
+        self.tree.constant(expression).map_or_else(|| Expr::Source(expression).to(Scalar::Long), Expr::Integer)
+    }
+
+    /// The user's condition, as a `Bool`.
+    pub(crate) fn truth(&self, expression: ExprId) -> Expr {
+        self.tree.constant(expression).map_or(Expr::Source(expression), Expr::Integer).to(Scalar::Bool)
+    }
+
+    /// Evaluates the expression of a clause once, in `block`.
+    pub(crate) fn integer_clause(&mut self, block: &mut Block, construct: ConstructId, kind: ClauseKind) -> Option<Expr> {
+        let value = self.integer(self.tree[construct].expression(kind)?);
+        Some(self.code.value(block, kind.name(), Scalar::Long, value))
+    }
+
+    /// Evaluates a condition or flag clause once, in `block`.
+    pub(crate) fn truth_clause(&mut self, block: &mut Block, construct: ConstructId, kind: ClauseKind) -> Option<Expr> {
+        let value = self.tree[construct].clause(kind)?.expression().map_or(Expr::Bool(true), |&it| self.truth(it));
+        Some(self.code.value(block, kind.name(), Scalar::Bool, value))
+    }
+}

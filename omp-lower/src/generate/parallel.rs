@@ -1,0 +1,106 @@
+//! The constructs that make teams: `parallel` and `teams`.
+
+use omp_ast::{ConstructId, SymbolId};
+use omp_ir::{ClauseKind, Keyword};
+
+use super::Generator;
+use super::reduction::Combining;
+use crate::block;
+use crate::canonical::Leaf;
+use crate::code::{Block, Expr, Parcel, ParcelId, Scalar, Stmt};
+use crate::runtime::{Fork, League, Query, api};
+
+impl<'a> Generator<'a> {
+    /// A `parallel` construct whose threads run `work`.
+    pub(super) fn parallel(&mut self, leaf: &'a Leaf, work: impl FnOnce(&mut Self) -> Block) -> Block {
+        let construct = leaf.construct;
+        let mut block = Block::new();
+        let active = self.truth_clause(&mut block, construct, ClauseKind::If).unwrap_or(true.into());
+        let wanted = self.integer_clause(&mut block, construct, ClauseKind::NumThreads);
+        let team_checks = wanted.as_ref().map(|wanted| self.team_size_clause(&mut block, construct, wanted, &active));
+        let threads = self.code.value(&mut block, "threads", Scalar::Long, active.select(wanted.unwrap_or(0.into()), 1));
+
+        let mut environment = self.environment(&[construct], Combining::Team);
+        let copyin = self.parcel(construct, ClauseKind::Copyin).map(|it| (it, self.code.local("copyin", Scalar::Address)));
+        if let Some((parcel, handle)) = copyin {
+            let is_other = self.runtime.query(Query::ThreadNumber).differs(0);
+            environment.start.extend(is_other.then(block![Stmt::Import(parcel, handle.into())]));
+        }
+        // No thread may change an original before the others have read it.
+        if copyin.is_some() || environment.read.iter().any(|symbol| environment.written.contains(symbol)) {
+            environment.start.extend(self.runtime.barrier(None));
+        }
+        let work = work(self);
+        let mut work = block![self.cancellable(construct, work), self.line(construct)];
+        if self.tasks_use_copies(construct, &environment) {
+            work.extend(self.runtime.barrier(self.exits.contains_key(&construct).then(Block::new)));
+        }
+        let region = self.outline(construct, false, block![team_checks, environment.around(work)]);
+
+        let binding = self.tree[construct].clause(ClauseKind::ProcBind).and_then(|clause| clause.keyword());
+        let launch = Stmt::Launch(region, self.runtime.fork(&mut self.code, Fork { region, threads, binding }));
+        match copyin {
+            Some((parcel, handle)) => block![block, Stmt::Export(parcel, handle, block![launch])],
+            None => block![block, launch],
+        }
+    }
+
+    /// Whether a task made in the region shares one of its private copies or locals, which must then outlive the task.
+    /// The region's own barrier comes too late, after the outlined body has returned.
+    fn tasks_use_copies(&self, construct: ConstructId, environment: &super::data::Environment) -> bool {
+        use omp_ir::DirectiveKind::Task;
+        let tree = self.tree;
+        let statements = tree[construct].body.into_iter().flat_map(|body| tree.statements_in(body));
+        let tasks = statements.filter_map(|statement| match tree[statement].kind {
+            omp_ast::StmtKind::Construct(inner) if tree[inner].kind == Task => self.analysis.facts.get(inner),
+            _ => None,
+        });
+        let mut shared = tasks.flat_map(|facts| &facts.variables).filter(|it| it.sharing == omp_ast::Sharing::Shared);
+        shared.any(|variable| environment.has(variable.symbol))
+    }
+
+    /// What each thread does for the `strict` modifier and the later values of `num_threads`.
+    fn team_size_clause(&mut self, block: &mut Block, construct: ConstructId, wanted: &Expr, active: &Expr) -> Block {
+        let Some(clause) = self.tree[construct].clause(ClauseKind::NumThreads) else { return Block::new() };
+        let nested = match *clause.list() {
+            [_, nested] => {
+                let nested = self.integer(nested);
+                block![api::omp_set_num_threads.run([self.code.value(block, "nested", Scalar::Long, nested)])]
+            }
+            [_, _, third, ..] => self.refuse(self.tree[third].range, "`num_threads` is lowered for at most two levels"),
+            _ => Block::new(),
+        };
+        if !clause.has(Keyword::Strict) {
+            return nested;
+        }
+        let is_short = self.runtime.query(Query::Threads).differs(wanted).and(active);
+        let is_primary = self.runtime.query(Query::ThreadNumber).equals(0);
+        let report = self.report(construct, "the team does not have the threads that `num_threads` asks for");
+        block![is_short.and(is_primary).then(report), nested]
+    }
+
+    pub(super) fn teams(&mut self, leaf: &'a Leaf) -> Block {
+        let construct = leaf.construct;
+        let mut block = Block::new();
+        let active = self.truth_clause(&mut block, construct, ClauseKind::If).unwrap_or(true.into());
+        let most = self.integer_clause(&mut block, construct, ClauseKind::NumTeams).unwrap_or(0.into());
+        let lower = self.tree[construct].clause(ClauseKind::NumTeams).and_then(|it| it.value(Keyword::LowerBound));
+        let least = lower.map_or(most.clone(), |&lower| self.integer(lower));
+        let [least, most] = [least, most].map(|bound| {
+            self.code.value(&mut block, "teams", Scalar::Long, active.clone().select(bound, 1))
+        });
+        let thread_limit = self.integer_clause(&mut block, construct, ClauseKind::ThreadLimit).unwrap_or(0.into());
+
+        let environment = self.environment(&[construct], Combining::Others);
+        let work = self.scoped(leaf);
+        let region = self.outline(construct, false, environment.around(work));
+        let league = self.runtime.league(&mut self.code, League { region, least, most, thread_limit });
+        block![block, Stmt::Launch(region, league)]
+    }
+
+    /// The variables of a construct's `copyin` or `copyprivate` clauses.
+    pub(super) fn parcel(&mut self, construct: ConstructId, kind: ClauseKind) -> Option<ParcelId> {
+        let symbols: Vec<SymbolId> = self.tree[construct].items(kind).flat_map(|it| self.tree.item_variables(it)).collect();
+        (!symbols.is_empty()).then(|| self.code.parcels.alloc(Parcel { symbols }))
+    }
+}

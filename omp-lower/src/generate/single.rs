@@ -1,0 +1,59 @@
+//! Blocks that a team meets together: `single` and `scope`, and memory that the team shares.
+
+use omp_ast::ConstructId;
+use omp_ir::ClauseKind;
+
+use super::Generator;
+use super::reduction::Combining;
+use crate::block;
+use crate::canonical::Leaf;
+use crate::code::{Block, Expr, Scalar, Stmt};
+use crate::runtime::{Query, libc};
+
+/// Zeroed memory that the threads of a team share for the length of a construct.
+pub(super) struct TeamMemory {
+    pub(super) acquire: Block,
+    pub(super) address: Expr,
+    pub(super) release: Block,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn single(&mut self, leaf: &'a Leaf) -> Block {
+        let environment = self.environment(&[leaf.construct], Combining::Alone);
+        let body = environment.around(self.scoped(leaf));
+        let Some(parcel) = self.parcel(leaf.construct, ClauseKind::Copyprivate) else {
+            return self.runtime.single(body);
+        };
+        let mut block = Block::new();
+        let word = self.code.variable(&mut block, "word", Scalar::Address, Expr::Null);
+        let handle = self.code.local("copyprivate", Scalar::Address);
+        let broadcast = self.runtime.broadcast(&mut self.code, word);
+        // The values must stay as they are until every thread has its copy.
+        let hand_over = block![Expr::from(word).set(handle), broadcast.send, self.runtime.barrier(None)];
+        let send = block![Stmt::Block(body), Stmt::Export(parcel, handle, hand_over)];
+        let receive = block![broadcast.receive, Stmt::Import(parcel, word.into()), self.runtime.barrier(None)];
+        block![block, broadcast.choose, broadcast.chosen.then_else(send, receive)]
+    }
+
+    pub(super) fn scope(&mut self, leaf: &'a Leaf) -> Block {
+        let mut environment = self.environment(&[leaf.construct], Combining::Team);
+        if environment.read.iter().any(|symbol| environment.written.contains(symbol)) {
+            environment.start.extend(self.barrier(leaf.construct));
+        }
+        environment.around(self.scoped(leaf))
+    }
+
+    pub(super) fn team_memory(&mut self, construct: ConstructId, bytes: Expr) -> TeamMemory {
+        let mut acquire = Block::new();
+        let word = self.code.variable(&mut acquire, "team_memory", Scalar::Address, Expr::Null);
+        let broadcast = self.runtime.broadcast(&mut self.code, word);
+        let allocate = Expr::from(word).set(libc::calloc.call([bytes.max(1), 1.into()]));
+        let share = broadcast.chosen.then_else(block![allocate, broadcast.send], broadcast.receive);
+        let free = self.runtime.query(Query::ThreadNumber).equals(0).then(block![libc::free.run([word.into()])]);
+        TeamMemory {
+            acquire: block![acquire, broadcast.choose, share],
+            address: word.into(),
+            release: block![self.barrier(construct), free],
+        }
+    }
+}
