@@ -8,6 +8,7 @@ mod expr;
 mod operands;
 mod query;
 mod stmt;
+mod storage;
 mod symbol;
 mod walk;
 

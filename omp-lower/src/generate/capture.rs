@@ -193,7 +193,7 @@ impl<'a> Uses<'a> {
                     let need = match capture.mode {
                         CaptureMode::Shape => Need::Shape,
                         CaptureMode::Constant | CaptureMode::Owned => Need::Value,
-                        CaptureMode::Shared => Need::Storage,
+                        CaptureMode::Shared | CaptureMode::Mapped => Need::Storage,
                     };
                     self.note(capture.variable, need);
                 }

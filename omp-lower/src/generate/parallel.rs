@@ -45,7 +45,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Whether a task made in the region shares one of its private copies or locals, which must then outlive the task.
+    /// Whether a task made in the region shares one of its private copies, which must then outlive the task.
     /// The region's own barrier comes too late, after the outlined body has returned.
     fn tasks_use_copies(&self, construct: ConstructId, environment: &super::data::Environment) -> bool {
         use omp_ir::DirectiveKind::Task;

@@ -104,11 +104,11 @@ impl<'a> Generator<'a> {
     }
 
     fn scan_items(&mut self, construct: ConstructId, environment: &mut Environment) -> Vec<Item<'a>> {
+        let tree = self.tree;
         let item = |reduction| {
             let (original, copy) = self.reduction_item(environment, reduction);
             Item { reduction, original, copy }
         };
-        let tree = self.tree;
         tree[construct].reductions.iter().map(item).collect()
     }
 
