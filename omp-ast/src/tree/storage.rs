@@ -9,7 +9,8 @@ use crate::types::c;
 impl Symbol {
     /// Whether it stands for storage that has other names too: a dummy argument without `value`, or an associate name.
     pub fn is_reference(&self) -> bool {
-        let is_dummy = !matches!(self.ty, Type::C(_)) && self.has(Attributes::PARAMETER) && !self.has(Attributes::VALUE);
+        let is_dummy =
+            !matches!(self.ty, Type::C(_)) && self.has(Attributes::PARAMETER) && !self.has(Attributes::VALUE);
         is_dummy || self.selector.is_some()
     }
 }

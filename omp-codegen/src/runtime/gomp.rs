@@ -121,7 +121,8 @@ impl Runtime for Gomp {
 
     fn broadcast(&self, code: &mut Code, word: LocalId) -> Broadcast {
         let mut choose = block![Expr::from(word).set(GOMP_single_copy_start.call([]))];
-        let chosen = code.value(&mut choose, "chosen", omp_lower::code::Scalar::Bool, Expr::from(word).equals(Expr::Null));
+        let chosen =
+            code.value(&mut choose, "chosen", omp_lower::code::Scalar::Bool, Expr::from(word).equals(Expr::Null));
         Broadcast { choose, chosen, send: block![GOMP_single_copy_end.run([word.into()])], receive: Block::new() }
     }
 
@@ -203,7 +204,8 @@ impl DependenceFormat for Gomp {
     }
 
     fn start(&self, list: &Expr, [outputs, exclusive, inputs, objects]: &[Expr; 4]) -> Block {
-        let header = [0.into(), outputs + exclusive + inputs + objects, outputs.clone(), exclusive.clone(), inputs.clone()];
+        let header =
+            [0.into(), outputs + exclusive + inputs + objects, outputs.clone(), exclusive.clone(), inputs.clone()];
         (0..).zip(header).map(|(index, value)| word(list, index, Long).set(value)).collect()
     }
 

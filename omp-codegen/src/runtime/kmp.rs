@@ -89,7 +89,12 @@ fn run<const N: usize>(entry: &'static Signature, rest: [Expr; N]) -> Stmt {
 fn microtask(code: &mut Code, region: RegionId) -> Expr {
     let parameters = ["global_thread", "bound_thread", "data"].map(|name| code.local(name, Address));
     let body = block![Stmt::Enter(region, parameters[2].into())];
-    Expr::Function(code.functions.alloc(Function { name: "microtask".into(), parameters: parameters.into(), result: None, body }))
+    Expr::Function(code.functions.alloc(Function {
+        name: "microtask".into(),
+        parameters: parameters.into(),
+        result: None,
+        body,
+    }))
 }
 
 /// The function that a task starts in.
@@ -144,7 +149,8 @@ impl Runtime for Kmp {
         let mut first = Block::new();
         if let Some(inner) = &it.doacross {
             // Each dimension is a lower bound, an inclusive upper bound and a stride.
-            let dimensions = [&it.count, inner].into_iter().flat_map(|count| [0.into(), count.clone().max(1) - 1, 1.into()]);
+            let dimensions =
+                [&it.count, inner].into_iter().flat_map(|count| [0.into(), count.clone().max(1) - 1, 1.into()]);
             let dimensions = code.table(&mut first, "dimensions", Long, dimensions.collect::<Vec<_>>());
             first.push(run(&__kmpc_doacross_init, [2.into(), dimensions]));
         }
@@ -171,13 +177,19 @@ impl Runtime for Kmp {
     fn broadcast(&self, code: &mut Code, word: LocalId) -> Broadcast {
         let [to, from] = ["to", "from"].map(|name| code.local(name, Address));
         let body = block![Expr::from(to).at(Address).set(Expr::from(from).at(Address))];
-        let copy = code.functions.alloc(Function { name: "copy_word".into(), parameters: vec![to, from], result: None, body });
+        let copy =
+            code.functions.alloc(Function { name: "copy_word".into(), parameters: vec![to, from], result: None, body });
         let exchange = |is_sender: i64| {
             run(&__kmpc_copyprivate, [8.into(), Expr::from(word).address(), Expr::Function(copy), is_sender.into()])
         };
         let mut choose = Block::new();
         let chosen = code.value(&mut choose, "chosen", Bool, call(&__kmpc_single, []).differs(0));
-        Broadcast { choose, chosen, send: block![run(&__kmpc_end_single, []), exchange(1)], receive: block![exchange(0)] }
+        Broadcast {
+            choose,
+            chosen,
+            send: block![run(&__kmpc_end_single, []), exchange(1)],
+            receive: block![exchange(0)],
+        }
     }
 
     fn exclusive(&self, lock: Lock, body: Block) -> Block {

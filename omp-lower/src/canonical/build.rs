@@ -99,7 +99,8 @@ fn schedule(tree: &Tree, construct: ConstructId) -> Schedule {
 fn binding(tree: &Tree, construct: ConstructId) -> Binding {
     let written = tree[construct].clause(ClauseKind::Bind).and_then(|clause| clause.keyword());
     let mut around = tree.ancestors(construct).skip(1).map(|outer| tree[outer].kind);
-    let is_transparent = |kind| matches!(kind, DirectiveKind::Metadirective | DirectiveKind::Nothing | DirectiveKind::Assume);
+    let is_transparent =
+        |kind| matches!(kind, DirectiveKind::Metadirective | DirectiveKind::Nothing | DirectiveKind::Assume);
     written.unwrap_or(match around.find(|kind| !is_transparent(*kind)) {
         Some(DirectiveKind::Teams) => Binding::Teams,
         Some(DirectiveKind::Parallel) => Binding::Parallel,
@@ -110,11 +111,12 @@ fn binding(tree: &Tree, construct: ConstructId) -> Binding {
 fn ends_with_barrier(tree: &Tree, construct: ConstructId, role: Role) -> bool {
     use DirectiveKind::{Parallel, Scope, Single, Workshare};
     let it = &tree[construct];
-    let shares_work = matches!(role, Role::Worksharing(_) | Role::Sections) || matches!(it.kind, Single | Scope | Workshare);
+    let shares_work =
+        matches!(role, Role::Worksharing(_) | Role::Sections) || matches!(it.kind, Single | Scope | Workshare);
     // The end of the team's region is the barrier of a combined construct.
     let ends_region = it.joined && it.parent.is_some_and(|parent| tree[parent].kind == Parallel);
-    let waits = it.clause(ClauseKind::Nowait).is_none_or(|nowait| {
-        nowait.expression().is_some_and(|&condition| tree.constant(condition).is_none())
-    });
+    let waits = it
+        .clause(ClauseKind::Nowait)
+        .is_none_or(|nowait| nowait.expression().is_some_and(|&condition| tree.constant(condition).is_none()));
     shares_work && !ends_region && waits
 }

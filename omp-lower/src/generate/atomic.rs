@@ -56,9 +56,11 @@ impl Generator<'_> {
             }
             Form::Compare { test, operand, desired, .. } => {
                 let compared = self.atomic_operand(&mut block, Some(*operand));
-                let desired = if desired == operand { compared.clone() } else { self.atomic_operand(&mut block, Some(*desired)) };
+                let desired =
+                    if desired == operand { compared.clone() } else { self.atomic_operand(&mut block, Some(*desired)) };
                 let holds = Expr::from(*passed.insert(self.code.declare(&mut block, "holds", Scalar::Bool)));
-                let choice = holds.clone().then_else(block![Expr::from(new).set(desired)], block![Expr::from(new).set(old)]);
+                let choice =
+                    holds.clone().then_else(block![Expr::from(new).set(desired)], block![Expr::from(new).set(old)]);
                 block![holds.set(Expr::from(old).binary(*test, compared)), choice]
             }
         };
@@ -117,11 +119,20 @@ impl Generator<'_> {
         Some(fetch)
     }
 
-    pub(super) fn fetch(&self, operator: BinaryOp, ty: &Type, operand: LocalId, old: LocalId) -> Option<AtomicOperation> {
+    pub(super) fn fetch(
+        &self,
+        operator: BinaryOp,
+        ty: &Type,
+        operand: LocalId,
+        old: LocalId,
+    ) -> Option<AtomicOperation> {
         use BinaryOp::{Add, BitAnd, BitOr, BitXor, Subtract};
         let exists = matches!(operator, Add | Subtract | BitAnd | BitOr | BitXor);
-        (exists && ty.class() == TypeClass::Integer && is_lock_free(ty))
-            .then_some(AtomicOperation::Fetch { operator, operand, old })
+        (exists && ty.class() == TypeClass::Integer && is_lock_free(ty)).then_some(AtomicOperation::Fetch {
+            operator,
+            operand,
+            old,
+        })
     }
 
     fn atomic_access(&mut self, location: ExprId, operation: AtomicOperation, order: MemoryOrder) -> Block {

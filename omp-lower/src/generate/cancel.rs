@@ -54,7 +54,8 @@ impl Generator<'_> {
     /// A barrier that belongs to `construct`.
     pub(super) fn barrier(&self, construct: ConstructId) -> Block {
         use DirectiveKind::{Parallel, Target, Task, Taskloop, Teams};
-        let is_region = |&outer: &ConstructId| matches!(self.tree[outer].kind, Parallel | Teams | Target | Task | Taskloop);
+        let is_region =
+            |&outer: &ConstructId| matches!(self.tree[outer].kind, Parallel | Teams | Target | Task | Taskloop);
         let region = self.tree.ancestors(construct).skip(1).find(is_region);
         self.runtime.barrier(region.and_then(|region| self.exits.get(&region)).map(|&exit| block![Stmt::Leave(exit)]))
     }

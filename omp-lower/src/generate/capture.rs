@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Generator;
 use crate::code::{
-    AtomicOperation, Block, Capture, CaptureMode, Code, Expr, LocalId, LocalKind, Part, Region, RegionId, Stmt, Variable,
+    AtomicOperation, Block, Capture, CaptureMode, Code, Expr, LocalId, LocalKind, Part, Region, RegionId, Stmt,
+    Variable,
 };
 
 /// What code needs of a variable, least first.
@@ -207,7 +208,8 @@ impl<'a> Uses<'a> {
             }
             Stmt::Atomic(atomic) => {
                 self.expression(&atomic.place, Need::Storage);
-                if let AtomicOperation::Store(local) | AtomicOperation::Fetch { operand: local, .. } = atomic.operation {
+                if let AtomicOperation::Store(local) | AtomicOperation::Fetch { operand: local, .. } = atomic.operation
+                {
                     self.note(Variable::Local(local), Need::Value);
                 }
             }

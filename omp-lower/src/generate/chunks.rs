@@ -147,13 +147,15 @@ impl<'a> Generator<'a> {
         let length = self.code.value(&mut row, "length", Scalar::Long, length);
         let work = self.row(space, share, work, &indices[..outer.len()], [column.clone(), length.clone(), at.clone()]);
         let carry = outer.iter().zip(&indices).fold(None, |outer_carry: Option<Block>, (level, index)| {
-            let wrap = outer_carry.map(|carry| index.clone().equals(&level.count).then(block![index.clone().set(0), carry]));
+            let wrap =
+                outer_carry.map(|carry| index.clone().equals(&level.count).then(block![index.clone().set(0), carry]));
             Some(block![index.clone().advance(1), wrap])
         });
         let row = block![row, work, at.clone().advance(length), column.set(0), carry];
         let chunk = block![start, Stmt::While(at.below(&range.high), row)];
         let is_empty = !Expr::from(0).below(&space.count);
-        let chunk = if is_empty == true.into() { Block::new() } else { range.low.clone().below(&range.high).then(chunk) };
+        let chunk =
+            if is_empty == true.into() { Block::new() } else { range.low.clone().below(&range.high).then(chunk) };
         Self::each_chunk(share, chunk)
     }
 
@@ -162,7 +164,12 @@ impl<'a> Generator<'a> {
         let [outer @ .., innermost] = space.collapsed() else { return Block::new() };
         let Range { low, high } = &share.range;
         let mut block = Block::new();
-        let going = Expr::from(self.code.variable(&mut block, "going", Scalar::Bool, share.more.clone().unwrap_or(true.into())));
+        let going = Expr::from(self.code.variable(
+            &mut block,
+            "going",
+            Scalar::Bool,
+            share.more.clone().unwrap_or(true.into()),
+        ));
         let at = Expr::from(self.code.variable(&mut block, "at", Scalar::Long, low));
         let start = Expr::from(self.code.variable(&mut block, "row", Scalar::Long, 0));
 
@@ -188,7 +195,8 @@ impl<'a> Generator<'a> {
         let body = block![work.before, body, share.steps.after_iteration.clone(), advance];
         let mut code = block![work.iteration.map(|it| Stmt::Let(it, Some(at))), innermost.run(column, length, body)];
         for (position, level) in outer.iter().enumerate().rev() {
-            let set = indices.get(position).map(|it| block![level.declaration(), level.variable.clone().set(level.at(it))]);
+            let set =
+                indices.get(position).map(|it| block![level.declaration(), level.variable.clone().set(level.at(it))]);
             code = block![set, self.inside(level, |_| code)];
         }
         block![Stmt::Block(code)]

@@ -122,7 +122,8 @@ impl Generator<'_> {
             let allocator = clause.value(Keyword::Allocator).map(|&it| Expr::Source(it).to(Scalar::Unsigned));
             let allocator = allocator.unwrap_or_else(|| api::omp_get_default_allocator.call([]));
             let allocator = self.code.value(&mut environment.enter, "allocator", Scalar::Unsigned, allocator);
-            let alignment = clause.value(Keyword::Align).map_or(ALIGNMENT.into(), |&it| self.integer(it).max(ALIGNMENT));
+            let alignment =
+                clause.value(Keyword::Align).map_or(ALIGNMENT.into(), |&it| self.integer(it).max(ALIGNMENT));
             for symbol in clause.list().iter().flat_map(|&item| self.tree.item_variables(item)) {
                 let is_owned = !environment.has(symbol);
                 let private = environment.private(symbol);

@@ -35,7 +35,8 @@ impl Iterators {
         if self.loops.is_empty() {
             return body;
         }
-        let nest = self.loops.iter().rfold(body, |body, (_, it)| block![Stmt::Loop(Box::new(Loop { body, ..it.clone() }))]);
+        let nest =
+            self.loops.iter().rfold(body, |body, (_, it)| block![Stmt::Loop(Box::new(Loop { body, ..it.clone() }))]);
         block![Stmt::Privatize(self.loops.iter().map(|(symbol, _)| Private::new(*symbol)).collect(), nest)]
     }
 }
@@ -65,7 +66,9 @@ impl Generator<'_> {
 
     pub(super) fn dependence_list(&mut self, construct: ConstructId) -> List {
         let mut clauses: Vec<_> = self.tree[construct].clauses_of(ClauseKind::Depend).collect();
-        let Some(format) = self.runtime.dependence_format().filter(|_| !clauses.is_empty()) else { return List::default() };
+        let Some(format) = self.runtime.dependence_format().filter(|_| !clauses.is_empty()) else {
+            return List::default();
+        };
         if clauses.iter().any(|it| it.has(Keyword::OmpAllMemory)) && !self.runtime.supports(Feature::AllMemory) {
             return List { waits_for_all: true, ..List::default() };
         }
@@ -131,7 +134,9 @@ impl Generator<'_> {
                 (ClauseKind::Depend, [dependence]) if clause.iterators().next().is_none() => {
                     format.create(&object, dependence.clone())
                 }
-                (ClauseKind::Init, _) if let Some(&item) = clause.values(self.dependence_type(clause).into()).next() => {
+                (ClauseKind::Init, _)
+                    if let Some(&item) = clause.values(self.dependence_type(clause).into()).next() =>
+                {
                     format.create(&object, Dependence::On(self.dependence_type(clause), Expr::Source(item).address()))
                 }
                 _ => self.refuse(clause.range, "a depend object is lowered only for one locator"),

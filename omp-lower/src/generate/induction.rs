@@ -27,19 +27,26 @@ impl Generator<'_> {
         for induction in &self.tree[leaf].inductions {
             let symbol = induction.symbol;
             if self.tree.symbol_of(induction.item).is_none() || self.tree[symbol].ty.rank() > 0 {
-                self.refuse(self.tree[induction.item].range, "an induction is lowered only for a variable that is no array");
+                self.refuse(
+                    self.tree[induction.item].range,
+                    "an induction is lowered only for a variable that is no array",
+                );
                 continue;
             }
             let step_type = Ty::Host(self.tree[induction.step].ty.element());
-            let step = self.code.variable(&mut environment.enter, "step", step_type.clone(), Expr::Source(induction.step));
+            let step =
+                self.code.variable(&mut environment.enter, "step", step_type.clone(), Expr::Source(induction.step));
             let (start, iteration) = self.progression(environment, symbol);
             let variable = Expr::Symbol(symbol);
             let mut each = block![variable.clone().set(start)];
             match induction.operation {
-                InductionOperation::Builtin(BinaryOp::Multiply) => self.raise(&mut each, symbol, step.into(), iteration),
+                InductionOperation::Builtin(BinaryOp::Multiply) => {
+                    self.raise(&mut each, symbol, step.into(), iteration)
+                }
                 InductionOperation::Builtin(_) => each.push(variable.advance(iteration * step)),
                 InductionOperation::Declared(it) => {
-                    let index = self.code.variable(&mut each, "index", Ty::Host(self.tree[it.omp_idx].ty.element()), iteration);
+                    let index =
+                        self.code.variable(&mut each, "index", Ty::Host(self.tree[it.omp_idx].ty.element()), iteration);
                     let steps = self.code.declare(&mut each, "steps", step_type);
                     let collect = block![Expr::from(steps).set(Expr::Source(it.collector))];
                     each.push(Stmt::Bind(vec![(it.omp_step, step.into()), (it.omp_idx, index.into())], collect));

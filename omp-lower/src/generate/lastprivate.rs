@@ -36,7 +36,10 @@ impl Generator<'_> {
             }
             Some(_) if combining == Combining::Team => self.conditional(environment, leaves[0], symbol, copy_out),
             Some(&item) => {
-                self.refuse(self.tree[item].range, "`conditional` is lowered only on `for`, `do`, `sections` and `simd`");
+                self.refuse(
+                    self.tree[item].range,
+                    "`conditional` is lowered only on `for`, `do`, `sections` and `simd`",
+                );
             }
         }
     }
@@ -85,7 +88,8 @@ impl Generator<'_> {
         let mut stamps = Vec::new();
         for (root, access) in tree.expressions_of(statement) {
             let nodes = || tree.expressions_in(Node::Expr(root, access));
-            let assigned = nodes().filter(|(_, access)| matches!(access, omp_ast::Access::Write | omp_ast::Access::Update));
+            let assigned =
+                nodes().filter(|(_, access)| matches!(access, omp_ast::Access::Write | omp_ast::Access::Update));
             for (name, _) in assigned {
                 let Some((_, stamp)) = self.watches.iter().rfind(|watch| tree.symbol_of(name) == Some(watch.0)) else {
                     continue;
@@ -93,11 +97,15 @@ impl Generator<'_> {
                 stamps.push(stamp.clone());
                 let is_guarded = nodes().any(|(node, _)| {
                     use omp_ast::BinaryOp::{And, Or};
-                    let branches = matches!(tree[node].kind, ExprKind::Conditional { .. } | ExprKind::Binary(And | Or, ..));
+                    let branches =
+                        matches!(tree[node].kind, ExprKind::Conditional { .. } | ExprKind::Binary(And | Or, ..));
                     branches && tree[node].range.contains_range(tree[name].range)
                 });
                 if is_guarded || !matches!(tree[statement].kind, StmtKind::Expression(_)) {
-                    self.refuse(tree[name].range, "a conditional lastprivate variable must be assigned by a plain statement");
+                    self.refuse(
+                        tree[name].range,
+                        "a conditional lastprivate variable must be assigned by a plain statement",
+                    );
                 }
             }
         }

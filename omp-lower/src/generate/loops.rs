@@ -29,7 +29,11 @@ impl<'a> Generator<'a> {
         let reported = self.diagnostics.len();
         let Some(mut space) = nest.and_then(|nest| self.space(nest, usize::try_from(depth).ok()?, header)) else {
             let is_new = reported == self.diagnostics.len();
-            return if is_new { self.refuse(construct.directive, "its loop nest is not deep enough") } else { Block::new() };
+            return if is_new {
+                self.refuse(construct.directive, "its loop nest is not deep enough")
+            } else {
+                Block::new()
+            };
         };
         let independent = self.tree.leaves(leaf.construct).last().is_some_and(|it| self.is_vectorizable(it, &space));
         space.nest.levels[space.depth - 1].hint.independent = independent;
@@ -120,7 +124,10 @@ impl<'a> Generator<'a> {
             let doacross = self.enter_doacross(construct, space);
             // Copying out and walking a ragged nest both take a thread's last chunk to be its latest.
             let monotonic = schedule.monotonic
-                || !environment.written.iter().all(|&it| self.tree[construct].reductions.iter().any(|r| r.symbol == it))
+                || !environment
+                    .written
+                    .iter()
+                    .all(|&it| self.tree[construct].reductions.iter().any(|r| r.symbol == it))
                 || !self.is_rectangular(space.collapsed());
             let mut first = Block::new();
             let [low, high] = ["low", "high"].map(|name| self.code.variable(&mut first, name, Scalar::Long, 0));
@@ -141,7 +148,12 @@ impl<'a> Generator<'a> {
     }
 
     /// Whether a quick thread could write an original that a slow one has yet to read.
-    pub(super) fn races_on_entry(&self, construct: ConstructId, environment: &Environment, chunk: Option<ExprId>) -> bool {
+    pub(super) fn races_on_entry(
+        &self,
+        construct: ConstructId,
+        environment: &Environment,
+        chunk: Option<ExprId>,
+    ) -> bool {
         let nest = self.analysis.facts.get(construct).and_then(|facts| facts.nest.as_ref());
         let loops = nest.map_or(&[][..], |nest| &nest.loops);
         let operands = loops.iter().flat_map(|it| [Some(it.first), Some(it.bound), it.step]).chain([chunk]).flatten();

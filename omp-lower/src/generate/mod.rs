@@ -176,10 +176,12 @@ impl<'a> Generator<'a> {
             symbol.is_variable() && symbol.has(A::STATIC) && !symbol.has(A::EXTERN) && !symbol.ty.is_const()
         };
         let mut references = self.analysis.references_in(range).iter();
-        let found = references.find(|it| is_static(&self.tree[it.symbol]) && self.tree[it.symbol].is_declared_in(range));
+        let found =
+            references.find(|it| is_static(&self.tree[it.symbol]) && self.tree[it.symbol].is_declared_in(range));
         if let Some(reference) = found {
             let name = self.tree[reference.symbol].name;
-            let message = format!("this code is emitted twice, so the static variable `{name}` must be declared outside it");
+            let message =
+                format!("this code is emitted twice, so the static variable `{name}` must be declared outside it");
             self.refuse(TokenRange::at(reference.token), message);
         }
     }
@@ -205,7 +207,12 @@ impl<'a> Generator<'a> {
     }
 
     /// Evaluates the expression of a clause once, in `block`.
-    pub(crate) fn integer_clause(&mut self, block: &mut Block, construct: ConstructId, kind: ClauseKind) -> Option<Expr> {
+    pub(crate) fn integer_clause(
+        &mut self,
+        block: &mut Block,
+        construct: ConstructId,
+        kind: ClauseKind,
+    ) -> Option<Expr> {
         let value = self.integer(self.tree[construct].expression(kind)?);
         Some(self.code.value(block, kind.name(), Scalar::Long, value))
     }

@@ -64,7 +64,11 @@ impl<'a> Level<'a> {
 
     /// How far `value` lies from the first value, in units of one.
     pub(super) fn distance(&self, value: Expr) -> Expr {
-        if self.is_pointer() { (value - &self.first).to(Scalar::Long) } else { value.to(Scalar::Long) - self.first.clone().to(Scalar::Long) }
+        if self.is_pointer() {
+            (value - &self.first).to(Scalar::Long)
+        } else {
+            value.to(Scalar::Long) - self.first.clone().to(Scalar::Long)
+        }
     }
 
     fn is_pointer(&self) -> bool {
@@ -82,7 +86,10 @@ impl<'a> Level<'a> {
     /// A loop over `count` of its iterations, from iteration `start`.
     pub(super) fn run(&self, start: Expr, count: Expr, body: Block) -> Block {
         let (variable, step, hint) = (self.variable.clone(), self.step.clone(), self.hint);
-        block![self.declaration(), Stmt::Loop(Box::new(Loop { variable, first: self.at(start), step, count, hint, body }))]
+        block![
+            self.declaration(),
+            Stmt::Loop(Box::new(Loop { variable, first: self.at(start), step, count, hint, body }))
+        ]
     }
 }
 
@@ -90,7 +97,16 @@ impl<'a> Generator<'a> {
     /// A level that counts from zero in a new local.
     pub(super) fn counter(&mut self, name: &str, step: Expr, count: Expr) -> Level<'a> {
         let (variable, ty) = (self.code.local(name, Scalar::Long).into(), Scalar::Long.into());
-        Level { variable, ty, first: 0.into(), step, count, hint: LoopHint::default(), intervening: [&[]; 2], holes: &[] }
+        Level {
+            variable,
+            ty,
+            first: 0.into(),
+            step,
+            count,
+            hint: LoopHint::default(),
+            intervening: [&[]; 2],
+            holes: &[],
+        }
     }
 
     /// The nest that `leaf` is associated with, through any leaves and transformations inside it.
@@ -252,10 +268,13 @@ pub(super) fn trip_count(ty: &Type, first: &Expr, bound: &Expr, step: &Expr, tes
     if is_wide && !is_constant && test != LoopTest::Through {
         // The distance may not fit a signed integer.
         let unsigned = |value: &Expr| value.clone().to(Scalar::Unsigned);
-        let steps = (unsigned(to) - unsigned(from) - strict) / if stride == 1.into() { stride } else { unsigned(&stride) };
+        let steps =
+            (unsigned(to) - unsigned(from) - strict) / if stride == 1.into() { stride } else { unsigned(&stride) };
         // Host compilers warn of comparing an unsigned value with a literal zero.
         let runs = match (relation, first, bound) {
-            (BinaryOp::LessEqual, Expr::Integer(0), _) | (BinaryOp::GreaterEqual, _, Expr::Integer(0)) if ty.is_unsigned() => {
+            (BinaryOp::LessEqual, Expr::Integer(0), _) | (BinaryOp::GreaterEqual, _, Expr::Integer(0))
+                if ty.is_unsigned() =>
+            {
                 true.into()
             }
             _ => first.clone().binary(relation, bound),

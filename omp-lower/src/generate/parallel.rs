@@ -18,10 +18,12 @@ impl<'a> Generator<'a> {
         let active = self.truth_clause(&mut block, construct, ClauseKind::If).unwrap_or(true.into());
         let wanted = self.integer_clause(&mut block, construct, ClauseKind::NumThreads);
         let team_checks = wanted.as_ref().map(|wanted| self.team_size_clause(&mut block, construct, wanted, &active));
-        let threads = self.code.value(&mut block, "threads", Scalar::Long, active.select(wanted.unwrap_or(0.into()), 1));
+        let threads =
+            self.code.value(&mut block, "threads", Scalar::Long, active.select(wanted.unwrap_or(0.into()), 1));
 
         let mut environment = self.environment(&[construct], Combining::Team);
-        let copyin = self.parcel(construct, ClauseKind::Copyin).map(|it| (it, self.code.local("copyin", Scalar::Address)));
+        let copyin =
+            self.parcel(construct, ClauseKind::Copyin).map(|it| (it, self.code.local("copyin", Scalar::Address)));
         if let Some((parcel, handle)) = copyin {
             let is_other = self.runtime.query(Query::ThreadNumber).differs(0);
             environment.start.extend(is_other.then(block![Stmt::Import(parcel, handle.into())]));
@@ -86,9 +88,8 @@ impl<'a> Generator<'a> {
         let most = self.integer_clause(&mut block, construct, ClauseKind::NumTeams).unwrap_or(0.into());
         let lower = self.tree[construct].clause(ClauseKind::NumTeams).and_then(|it| it.value(Keyword::LowerBound));
         let least = lower.map_or(most.clone(), |&lower| self.integer(lower));
-        let [least, most] = [least, most].map(|bound| {
-            self.code.value(&mut block, "teams", Scalar::Long, active.clone().select(bound, 1))
-        });
+        let [least, most] = [least, most]
+            .map(|bound| self.code.value(&mut block, "teams", Scalar::Long, active.clone().select(bound, 1)));
         let thread_limit = self.integer_clause(&mut block, construct, ClauseKind::ThreadLimit).unwrap_or(0.into());
 
         let environment = self.environment(&[construct], Combining::Others);
@@ -100,7 +101,8 @@ impl<'a> Generator<'a> {
 
     /// The variables of a construct's `copyin` or `copyprivate` clauses.
     pub(super) fn parcel(&mut self, construct: ConstructId, kind: ClauseKind) -> Option<ParcelId> {
-        let symbols: Vec<SymbolId> = self.tree[construct].items(kind).flat_map(|it| self.tree.item_variables(it)).collect();
+        let symbols: Vec<SymbolId> =
+            self.tree[construct].items(kind).flat_map(|it| self.tree.item_variables(it)).collect();
         (!symbols.is_empty()).then(|| self.code.parcels.alloc(Parcel { symbols }))
     }
 }

@@ -61,7 +61,8 @@ impl Generator<'_> {
         let view = Stmt::View { alias, like: copy.clone(), address: home.clone() };
         let indirect = block![view, self.combine_safely(reduction, &alias.into(), &copy, combining)];
         // Only the original's own name knows the strides of a Fortran array.
-        let is_direct = if self.tree[reduction.symbol].ty.rank() > 0 { home.equals(original.address()) } else { false.into() };
+        let is_direct =
+            if self.tree[reduction.symbol].ty.rank() > 0 { home.equals(original.address()) } else { false.into() };
         environment.end.extend(is_direct.then_else(direct, indirect));
     }
 
@@ -108,7 +109,12 @@ impl Generator<'_> {
     }
 
     /// Runs `body` on each pair of corresponding elements.
-    fn pairs(&mut self, reduction: &Reduction, places: [&Expr; 2], body: impl FnOnce(&mut Self, Expr, Expr) -> Block) -> Block {
+    fn pairs(
+        &mut self,
+        reduction: &Reduction,
+        places: [&Expr; 2],
+        body: impl FnOnce(&mut Self, Expr, Expr) -> Block,
+    ) -> Block {
         let ty = self.element_type(reduction);
         let [first, second] = ["out", "in"].map(|name| self.code.alias(name, ty.clone()));
         let body = body(self, first.into(), second.into());

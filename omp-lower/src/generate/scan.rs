@@ -92,7 +92,8 @@ impl<'a> Generator<'a> {
         let index = self.code.declare(&mut block, "index", Scalar::Long);
         let mut step = Block::new();
         let slot = self.slot(&mut step, item, address(Expr::from(index) + 1));
-        let step = block![step, self.combine(item.reduction, &item.original, &slot), Stmt::Copy(slot, item.original.clone())];
+        let step =
+            block![step, self.combine(item.reduction, &item.original, &slot), Stmt::Copy(slot, item.original.clone())];
         block![block, Stmt::count(index, all.length(), step)]
     }
 
@@ -120,15 +121,20 @@ impl<'a> Generator<'a> {
         };
         if let (Core::Body { body, holes, .. }, true) = (&space.nest.core, space.nest.levels.len() == space.depth)
             && let statements = tree.children(*body)
-            && let [(position, scan)] = *statements.iter().enumerate().filter_map(|(n, &it)| Some((n, scan_of(it)?))).collect::<Vec<_>>()
+            && let [(position, scan)] =
+                *statements.iter().enumerate().filter_map(|(n, &it)| Some((n, scan_of(it)?))).collect::<Vec<_>>()
         {
-            let [first, second] = [&statements[..position], &statements[position + 1..]]
-                .map(|half| block![Stmt::Block(half.iter().flat_map(|&statement| self.source(statement, holes)).collect())]);
+            let [first, second] = [&statements[..position], &statements[position + 1..]].map(|half| {
+                block![Stmt::Block(half.iter().flat_map(|&statement| self.source(statement, holes)).collect())]
+            });
             let inclusive = scan.has(ClauseKind::Inclusive);
             let (input, scan) = if inclusive { (first, second) } else { (second, first) };
             return Some(Phases { input, scan, inclusive });
         }
-        self.refuse(tree[leaf.construct].directive, "a scan loop is lowered only with one `scan` directive in its body");
+        self.refuse(
+            tree[leaf.construct].directive,
+            "a scan loop is lowered only with one `scan` directive in its body",
+        );
         None
     }
 }

@@ -29,7 +29,8 @@ impl Generator<'_> {
         let range = tree[body].range;
         let lives_in_memory = |reference: &omp_ast::Reference| {
             let symbol = &tree[reference.symbol];
-            let is_private = symbol.is_variable() && (copied.contains(&reference.symbol) || symbol.is_declared_in(range));
+            let is_private =
+                symbol.is_variable() && (copied.contains(&reference.symbol) || symbol.is_declared_in(range));
             let is_indirect = symbol.ty.is_allocatable() || symbol.ty.is_volatile();
             is_private && (!symbol.ty.is_scalar() || is_indirect || reference.access == Access::Address)
         };

@@ -110,7 +110,10 @@ impl<'a> Generator<'a> {
         let mut block = Block::new();
         let deferrable = self.truth_clause(&mut block, construct, ClauseKind::Nowait).unwrap_or(false.into());
         let region = self.outline(construct, true, Block::new());
-        block![block, self.spawn(construct, region, Scheduling { deferrable, is_final: false.into(), priority: None }, None)]
+        block![
+            block,
+            self.spawn(construct, region, Scheduling { deferrable, is_final: false.into(), priority: None }, None)
+        ]
     }
 
     /// Waits for the tasks that the `depend` clauses of `construct` name.

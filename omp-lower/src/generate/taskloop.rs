@@ -55,9 +55,9 @@ impl<'a> Generator<'a> {
                 return (tasks, Range { low, high });
             }
             Some(grain) => range.length() / grain.max(1),
-            None => self.integer_clause(block, construct, ClauseKind::NumTasks).unwrap_or_else(|| {
-                self.code.value(block, "threads", Scalar::Long, self.runtime.query(Query::Threads))
-            }),
+            None => self
+                .integer_clause(block, construct, ClauseKind::NumTasks)
+                .unwrap_or_else(|| self.code.value(block, "threads", Scalar::Long, self.runtime.query(Query::Threads))),
         };
         let tasks = self.code.value(block, "tasks", Scalar::Long, tasks.max(1).min(range.length()));
         let chunk = self.balanced(each, range, &tasks.clone().max(1), &index.into());

@@ -58,7 +58,12 @@ impl<'a> Generator<'a> {
     }
 
     /// The nests of a sequence may reuse one variable without depending on each other.
-    fn sequence_member(&mut self, nest: &'a omp_ast::LoopNest, leaf: &'a Leaf, header: &mut Header) -> Option<Nest<'a>> {
+    fn sequence_member(
+        &mut self,
+        nest: &'a omp_ast::LoopNest,
+        leaf: &'a Leaf,
+        header: &mut Header,
+    ) -> Option<Nest<'a>> {
         let mut own = Header::default();
         let nest = self.nest_in(nest, &leaf.body, &mut own)?;
         own.variables.retain(|variable| !header.variables.contains(variable));
@@ -92,7 +97,8 @@ impl<'a> Generator<'a> {
             }
             Interchange => {
                 let order = self.positions(request.list(ClauseKind::Permutation)).unwrap_or_else(|| vec![1, 0]);
-                let levels = order.iter().map(|&position| nest.levels.get(position).cloned()).collect::<Option<Vec<_>>>()?;
+                let levels =
+                    order.iter().map(|&position| nest.levels.get(position).cloned()).collect::<Option<Vec<_>>>()?;
                 // Intervening code stays at its depth.
                 for (level, moved) in nest.levels.iter_mut().zip(levels) {
                     *level = Level { intervening: level.intervening, holes: level.holes, ..moved };
@@ -151,7 +157,8 @@ impl<'a> Generator<'a> {
             self.check_copyable(body);
         }
         let is_fill = |count: ExprId| tree.word_of(count).is_some_and(|word| word == "omp_fill");
-        let counts: Vec<_> = request.list(ClauseKind::Counts).iter().map(|&it| (!is_fill(it)).then(|| self.integer(it))).collect();
+        let counts: Vec<_> =
+            request.list(ClauseKind::Counts).iter().map(|&it| (!is_fill(it)).then(|| self.integer(it))).collect();
         let whole = &nest.levels[0];
         let fill = counts.iter().flatten().fold(whole.count.clone(), |left, count| left - count).max(0);
         let mut start = Expr::from(0);
@@ -188,13 +195,20 @@ impl<'a> Generator<'a> {
     }
 
     /// Applies the directives of `apply` clauses to the generated loops, inner ones first.
-    fn apply(&mut self, request: Request<'a>, depth: usize, mut nest: Nest<'a>, header: &mut Header) -> Option<Nest<'a>> {
+    fn apply(
+        &mut self,
+        request: Request<'a>,
+        depth: usize,
+        mut nest: Nest<'a>,
+        header: &mut Header,
+    ) -> Option<Nest<'a>> {
         let mut applied = Vec::new();
         for clause in request.clauses.iter().filter(|clause| clause.kind == ClauseKind::Apply) {
             let modifier = clause.keyword::<LoopModifier>();
             let is_inner = matches!(
                 (request.kind, modifier),
-                (DirectiveKind::Tile, Some(LoopModifier::Intratile)) | (DirectiveKind::Stripe, Some(LoopModifier::Grid))
+                (DirectiveKind::Tile, Some(LoopModifier::Intratile))
+                    | (DirectiveKind::Stripe, Some(LoopModifier::Grid))
             );
             let first = match request.kind {
                 DirectiveKind::Fuse => self.positions(request.list(ClauseKind::Looprange)).map_or(0, |range| range[0]),
