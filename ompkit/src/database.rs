@@ -103,14 +103,13 @@ impl Db for Database {
         stages::host(language).expect("a unit is made only for a language that has a front end")
     }
 
+    #[cfg(feature = "fortran")]
     fn module_source(&self, name: Name) -> Option<Unit> {
-        modules(self, self.fortran_units()).get(&name).copied()
+        crate::modules::sources(self, self.fortran_units()).get(&name).copied()
     }
-}
 
-/// The first unit that defines each module. An edit that adds or removes no module leaves it equal.
-#[salsa::tracked]
-fn modules(db: &dyn Db, units: FortranUnits) -> FxHashMap<Name, Unit> {
-    let units = units.units(db).iter().rev();
-    units.flat_map(|&unit| stages::defined_modules(db, unit).into_iter().map(move |name| (name, unit))).collect()
+    #[cfg(not(feature = "fortran"))]
+    fn module_source(&self, _name: Name) -> Option<Unit> {
+        None
+    }
 }

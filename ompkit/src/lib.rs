@@ -19,6 +19,10 @@ mod error;
 mod file_system;
 mod flags;
 mod headers;
+#[cfg(feature = "lowering")]
+mod lowering;
+#[cfg(feature = "fortran")]
+mod modules;
 mod project;
 mod render;
 mod source_kind;
@@ -28,13 +32,15 @@ mod toolchain;
 pub use error::Error;
 pub use file_system::{Disk, FileSystem, Memory, write_atomically};
 pub use flags::{Argument, Flags, Role};
+#[cfg(feature = "lowering")]
+pub use lowering::{LowerOptions, Lowered};
 pub use omp_ast::{Config, FortranConfig, MacroFlag, SourceForm};
 pub use omp_ir::{Code, Edit, FileId, Fix, Label, Language, Safety, Severity, Span, Version};
 pub use omp_runtime::{Device, Runtime, Support};
 pub use project::{Project, Unit};
 pub use render::{Position, Style};
 pub use source_kind::SourceKind;
-pub use stages::*;
+pub use stages::{DumpFormat, Stage};
 pub use toolchain::{Cache, Compiler, CompilerKind, Probe, Toolchain};
 
 /// A fault at a place in a source file.

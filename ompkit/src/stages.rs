@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 pub use omp_ast::dump::Format as DumpFormat;
 use omp_ast::{Db, Host, dump};
-use omp_ir::{Name, Token, TokenKind};
+use omp_ir::{Token, TokenKind};
 
-use crate::{Device, Diagnostic, Flags, Language, Project, Runtime, Unit, headers};
+use crate::{Diagnostic, Language, Project, Unit, headers};
 
 /// A point in the pipeline that [`Project::dump`] can print.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,33 +18,8 @@ pub enum Stage {
     /// Constructs in the host's tree, with resolved operands and data sharing.
     Ast,
     /// Leaf constructs with explicit schedules and barriers.
-    Canonical(LowerOptions),
-}
-
-/// What to lower for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct LowerOptions {
-    /// The library that supplies threads and tasks.
-    pub runtime: Runtime,
-    /// Where `target` regions run.
-    pub device: Device,
-    /// The level of `-O`, from 0 to 3.
-    pub optimization: u8,
-}
-
-impl From<&Flags> for LowerOptions {
-    fn from(flags: &Flags) -> Self {
-        Self { runtime: flags.support.runtime, device: flags.support.device, optimization: flags.optimization() }
-    }
-}
-
-/// The result of lowering a unit.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Lowered {
-    /// Plain C or Fortran. It is `None` if the source needs no change, or has errors.
-    pub text: Option<Vec<u8>>,
-    /// What was wrong.
-    pub diagnostics: Vec<Diagnostic>,
+    #[cfg(feature = "lowering")]
+    Canonical(crate::LowerOptions),
 }
 
 impl Project {
@@ -67,19 +42,11 @@ impl Project {
         let stage = match stage {
             Stage::Pragmas => dump::Stage::Pragmas,
             Stage::Ir => dump::Stage::Ir,
-            Stage::Ast | Stage::Canonical(_) => dump::Stage::Ast,
+            Stage::Ast => dump::Stage::Ast,
+            #[cfg(feature = "lowering")]
+            Stage::Canonical(options) => return self.dump_canonical(unit, options, format),
         };
         dump::dump(&self.db, unit.0, stage, format)
-    }
-
-    /// Replaces a unit's directives with calls to the runtime.
-    pub fn lower(&self, unit: Unit, _options: LowerOptions) -> Lowered {
-        // The host compiler alone judges C that has no directive, unless a fault of the preprocessor may hide one.
-        if self.language(unit) == Language::C && !self.has_directives(unit) {
-            let faults = self.items(unit).diagnostics.iter().filter(|it| omp_cpp::CODES.contains(&it.code));
-            return Lowered { text: None, diagnostics: faults.cloned().collect() };
-        }
-        Lowered { text: None, diagnostics: self.diagnostics(unit) }
     }
 
     /// The files that a unit includes, each with whether it is a system header.
@@ -96,12 +63,7 @@ impl Project {
         self.record(unit).map_or(&[], |record| &record.guesses)
     }
 
-    /// The summary of each module of a unit whose `.mod` file exists, with the path at which later units seek it.
-    pub fn module_summaries(&self, _unit: Unit) -> Vec<(PathBuf, Vec<u8>)> {
-        Vec::new()
-    }
-
-    fn front_end(&self, unit: Unit) -> &'static dyn Host {
+    pub(crate) fn front_end(&self, unit: Unit) -> &'static dyn Host {
         self.db.host(self.language(unit))
     }
 
@@ -109,7 +71,7 @@ impl Project {
         self.front_end(unit).record(&self.db, unit.0)
     }
 
-    fn items(&self, unit: Unit) -> &omp_ast::Items<'_> {
+    pub(crate) fn items(&self, unit: Unit) -> &omp_ast::Items<'_> {
         self.front_end(unit).items(&self.db, unit.0)
     }
 }
@@ -118,11 +80,9 @@ pub(crate) fn host(language: Language) -> Option<&'static dyn Host> {
     match language {
         #[cfg(feature = "c")]
         Language::C => Some(&omp_frontend_c::CHost),
+        #[cfg(feature = "fortran")]
+        Language::Fortran => Some(&omp_frontend_fortran::FortranHost),
         #[allow(unreachable_patterns, reason = "it is reached when a front end is left out")]
         _ => None,
     }
-}
-
-pub(crate) fn defined_modules(_db: &dyn Db, _unit: omp_ast::Unit) -> Vec<Name> {
-    Vec::new()
 }

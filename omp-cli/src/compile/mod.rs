@@ -148,6 +148,9 @@ impl Driver<'_> {
         if let Some(copy) = &source.copy {
             line[index].words = vec![copy.into()];
             dependencies = Dependencies::redirect(self, &source, &mut line)?;
+            if source.is_preprocessed {
+                line.retain(|argument| !matches!(argument.name, "-D" | "-U"));
+            }
         }
         let Source { before, after, .. } = &source;
         let line = [before.clone(), words(&line), after.clone()].concat();

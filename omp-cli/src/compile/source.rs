@@ -17,6 +17,8 @@ pub(super) struct Source {
     pub unit: Option<Unit>,
     /// The file to compile in its place.
     pub copy: Option<PathBuf>,
+    /// Whether the copy's macros are already expanded.
+    pub is_preprocessed: bool,
     /// Options that go before and after the user's.
     pub before: Vec<OsString>,
     pub after: Vec<OsString>,
@@ -55,8 +57,12 @@ impl Driver<'_> {
             return Ok(Err(Status::Errors));
         }
         let from_stdin = || project.text(project.file(unit)).filter(|_| path == "-").map(Vec::from);
+        source.is_preprocessed = language == Language::Fortran && lowered.text.is_some();
         if let Some(text) = lowered.text.or_else(from_stdin) {
             self.write_copy(&mut source, unit, &text)?;
+        }
+        if source.is_preprocessed {
+            source.after.extend(self.generated_fortran_options()?);
         }
         Ok(Ok(source))
     }
@@ -118,6 +124,22 @@ impl Driver<'_> {
             source.after.push(joined(&["-ffile-prefix-map=".as_ref(), map[0].as_ref(), "=".as_ref(), map[1].as_ref()]));
         }
         Ok(())
+    }
+
+    /// The options that lowered Fortran needs beyond the user's.
+    fn generated_fortran_options(&mut self) -> Result<Vec<OsString>, Error> {
+        let is_gfortran = self.kind(Language::Fortran)? == CompilerKind::Gcc;
+        let flags = self.flags();
+        let mut options = Vec::new();
+        // gfortran writes dependency rules only when it preprocesses.
+        if !flags.has("-MD") && !flags.has("-MMD") {
+            options.push("-nocpp".into());
+        }
+        let is_strict = flags.values("-std=").next_back().is_some_and(|name| name.as_encoded_bytes().starts_with(b"f"));
+        if is_gfortran && is_strict {
+            options.extend(["-std=f2018".into(), "-fall-intrinsics".into()]);
+        }
+        Ok(options)
     }
 
     /// Whether putting `folder` first on the include path could change what a header in another folder includes.

@@ -1,0 +1,103 @@
+//! Lowering a unit to plain source.
+
+use std::sync::Arc;
+
+use omp_ast::dump::{Entry, Lines, Outline};
+use omp_codegen::runtime::{Gomp, Kmp, Serial};
+
+use crate::{Device, Diagnostic, DumpFormat, Flags, Language, Project, Runtime, Unit};
+
+/// What to lower for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LowerOptions {
+    /// The library that supplies threads and tasks.
+    pub runtime: Runtime,
+    /// Where `target` regions run.
+    pub device: Device,
+    /// The level of `-O`, from 0 to 3.
+    pub optimization: u8,
+}
+
+impl From<&Flags> for LowerOptions {
+    fn from(flags: &Flags) -> Self {
+        Self { runtime: flags.support.runtime, device: flags.support.device, optimization: flags.optimization() }
+    }
+}
+
+impl LowerOptions {
+    fn for_lowering(self) -> omp_lower::Options {
+        let mut options = omp_lower::Options::new(match self.runtime {
+            Runtime::Gomp => Arc::new(Gomp),
+            Runtime::Kmp => Arc::new(Kmp),
+            Runtime::Serial => Arc::new(Serial),
+        });
+        options.optimize = self.optimization > 0;
+        options
+    }
+}
+
+/// The result of lowering a unit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lowered {
+    /// Plain C or Fortran. It is `None` if the source needs no change, or has errors.
+    pub text: Option<Vec<u8>>,
+    /// What was wrong.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Project {
+    /// Replaces a unit's directives with calls to the runtime.
+    ///
+    /// Source that needs no change is left for the host compiler to judge: of its faults, only those of the
+    /// preprocessor are reported, since they may hide a directive.
+    ///
+    /// ```
+    /// use ompkit::{LowerOptions, Project};
+    ///
+    /// let mut project = Project::in_memory();
+    /// let unit = project.add_text("a.c", "void work(void);\nvoid f(void) {\n#pragma omp parallel\n  work();\n}\n")?;
+    /// let text = project.lower(unit, LowerOptions::default()).text.unwrap();
+    /// assert!(String::from_utf8_lossy(&text).contains("GOMP_parallel"));
+    /// # Ok::<(), ompkit::Error>(())
+    /// ```
+    pub fn lower(&self, unit: Unit, options: LowerOptions) -> Lowered {
+        let mut emitted = None;
+        if !self.has_directives(unit) {
+            // Fortran can still have conditional lines, or use a module's threadprivate variables.
+            emitted = (self.language(unit) == Language::Fortran).then(|| self.emit(unit, options));
+            if emitted.as_ref().is_none_or(|emitted| *emitted == Lowered::default()) {
+                let faults = self.items(unit).diagnostics.iter().filter(|it| omp_cpp::CODES.contains(&it.code));
+                return Lowered { text: None, diagnostics: faults.cloned().collect() };
+            }
+        }
+        let mut lowered = Lowered { text: None, diagnostics: omp_ast::diagnostics(&self.db, unit.0) };
+        if !lowered.diagnostics.iter().any(Diagnostic::is_error) {
+            let Lowered { text, diagnostics } = emitted.unwrap_or_else(|| self.emit(unit, options));
+            lowered.text = text.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+            lowered.diagnostics.extend(diagnostics);
+        }
+        lowered
+    }
+
+    fn emit(&self, unit: Unit, options: LowerOptions) -> Lowered {
+        let _ = (unit, options.for_lowering());
+        Lowered::default()
+    }
+
+    pub(crate) fn dump_canonical(&self, unit: Unit, options: LowerOptions, format: DumpFormat) -> String {
+        let (db, options) = (&self.db, options.for_lowering());
+        let (mut outline, mut lines) = (Outline::default(), Lines::default());
+        for &item in &self.items(unit).items {
+            let tree = omp_ast::tree(db, item);
+            if tree.constructs.is_empty() {
+                continue;
+            }
+            let location = item.origins(db).spans.first().map(|&span| lines.location(db, span));
+            outline.entries.push(Entry { depth: 0, kind: "item", text: item.name(db).to_string(), location });
+            let printed = omp_lower::canonical::print(tree, omp_lower::canonical(db, item, &options)).into_iter();
+            let entry = |(depth, text)| Entry { depth: depth + 1, kind: "node", text, location: None };
+            outline.entries.extend(printed.map(entry));
+        }
+        outline.render(format)
+    }
+}

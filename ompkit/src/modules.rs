@@ -1,0 +1,41 @@
+//! Fortran modules across the units of a project, and across compilations.
+
+use std::path::PathBuf;
+
+use omp_ast::Db;
+use omp_frontend_fortran::{defined_modules, module_summary, summary_path};
+use omp_ir::Name;
+use rustc_hash::FxHashMap;
+
+use crate::database::FortranUnits;
+use crate::{Project, Unit};
+
+/// The first unit that defines each module. An edit that adds or removes no module leaves it equal.
+#[salsa::tracked]
+pub(crate) fn sources(db: &dyn Db, units: FortranUnits) -> FxHashMap<Name, omp_ast::Unit> {
+    let units = units.units(db).iter().rev();
+    units.flat_map(|&unit| defined_modules(db, unit).iter().map(move |&name| (name, unit))).collect()
+}
+
+impl Project {
+    /// The summary of each module of a unit that the host compiler has compiled, with the path at which later
+    /// compilations seek it.
+    pub fn module_summaries(&self, unit: Unit) -> Vec<(PathBuf, Vec<u8>)> {
+        let folder = self.config(unit).fortran.module_folder.clone().unwrap_or_default();
+        let modules = self.front_end(unit).layout(&self.db, unit.0).into_iter().flat_map(|layout| &layout.modules);
+        let files = modules.flat_map(|module| {
+            let name = module.name;
+            // gfortran and flang name a submodule's file differently.
+            let files = match module.ancestor {
+                Some(ancestor) => vec![format!("{ancestor}@{name}.smod"), format!("{ancestor}-{name}.mod")],
+                None => vec![format!("{name}.mod")],
+            };
+            files.into_iter().map(move |file| (name, file))
+        });
+        let summary = |(name, file)| {
+            let path = folder.join(file);
+            Some((summary_path(&path), module_summary(&self.db, unit.0, name, &self.db.read(&path).ok()?)?))
+        };
+        files.filter_map(summary).collect()
+    }
+}
