@@ -267,12 +267,17 @@ impl Preprocessor<'_> {
                 self.report(&MACRO_ARGUMENTS, self.expander.call, format!("the arguments of `{name}` have no `)`"));
                 break;
             }
+            let quote = scanner.quote;
             let (piece, end) = scanner.next(text, *position);
             let bytes = &text[mem::replace(position, end)..end];
+            // Among arguments a quotation outlasts its line.
+            if bytes == b"\n" {
+                scanner.quote = quote;
+            }
             match (bytes, depth) {
                 _ if piece == Piece::Dropped => {}
-                _ if scanner.quote.is_some() => argument.extend_from_slice(bytes),
                 (b"\r", _) => {}
+                _ if scanner.quote.is_some() && bytes != b"\n" => argument.extend_from_slice(bytes),
                 (b"(", 0) => depth = 1,
                 (_, 0) => {}
                 (b"," | b")", 1) => {

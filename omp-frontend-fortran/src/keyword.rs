@@ -29,6 +29,7 @@ macro_rules! keys {
             pub(crate) fn join(self, next: Token) -> Option<Self> {
                 match self {
                     $(Self::$first if next.text == $second => Some(Self::$phrase),)*
+                    Self::End if next.text == "blockdata" => Some(Self::EndBlockData),
                     _ => None,
                 }
             }
@@ -55,7 +56,7 @@ keys! {
     Protected = "protected", Public = "public", Pure = "pure", Rank = "rank", Read = "read", Real = "real",
     Recursive = "recursive", Return = "return", Rewind = "rewind", Save = "save", Select = "select",
     Sequence = "sequence", Static = "static", Stop = "stop", Submodule = "submodule", Subroutine = "subroutine",
-    Sync = "sync", Target = "target", Type = "type", Unlock = "unlock", Use = "use", Value = "value",
+    Sync = "sync", Target = "target", Type = "type", Unlock = "unlock", Unsigned = "unsigned", Use = "use", Value = "value",
     Volatile = "volatile", Wait = "wait", Where = "where", Write = "write",
     ;
     AbstractInterface = Abstract + "interface", BlockData = Block + "data", ChangeTeam = Change + "team",
@@ -116,7 +117,17 @@ impl Key {
         use Key::*;
         matches!(
             self,
-            Integer | Real | Complex | Logical | Character | Byte | DoublePrecision | DoubleComplex | Type | Class
+            Integer
+                | Real
+                | Complex
+                | Logical
+                | Character
+                | Byte
+                | DoublePrecision
+                | DoubleComplex
+                | Type
+                | Class
+                | Unsigned
         )
     }
 

@@ -103,7 +103,9 @@ fn search(db: &dyn Db, user: SourceFile, settings: Settings, request: Request) -
         Some(ancestor) => find(&format!("{ancestor}@{name}.smod")).or_else(|| find(&format!("{ancestor}-{name}.mod"))),
         // The runtime's own modules must win over those that come with the host compiler.
         None if name == "omp_lib" || name == "omp_lib_kinds" => find("omp_lib.f90").or_else(compiled),
-        None => compiled().or_else(|| find(&format!("{name}.f90"))),
+        None => compiled().or_else(|| {
+            find(&format!("{name}.f90")).filter(|&it| module_text(db, Origin::File(it, settings), name).is_some())
+        }),
     }
 }
 

@@ -167,11 +167,7 @@ impl Parser<'_> {
                     this.branches.push(label);
                 }
                 (TokenKind::Star, _) => this.at += 1,
-                // `%val(x)`, `%ref(x)` and `%loc(x)`.
-                (TokenKind::Percent, TokenKind::Identifier) => {
-                    this.at += 2;
-                    actuals.items.push(Subscript::Element(this.condition()));
-                }
+
                 _ => actuals.items.push(this.subscript()),
             }
         });

@@ -46,6 +46,11 @@ impl Parser<'_> {
             Key::Complex => TypeClass::Complex,
             Key::Logical => TypeClass::Logical,
             Key::Character => TypeClass::Character,
+            // gfortran's `unsigned` follows rules of its own, so nothing is assumed about it.
+            Key::Unsigned => {
+                self.type_specification(Key::Integer, is_bare);
+                return Base::Unknown.into();
+            }
             Key::Byte => return Base::Numeric { class: TypeClass::Integer, kind: Value::Constant(1) }.into(),
             Key::DoublePrecision => return Base::Numeric { class: TypeClass::Real, kind: double }.into(),
             Key::DoubleComplex => return Base::Numeric { class: TypeClass::Complex, kind: double }.into(),
@@ -83,7 +88,8 @@ impl Parser<'_> {
         if self.eat(TokenKind::Star) {
             return Base::Unlimited;
         }
-        let is_intrinsic = |it: &(Key, usize)| it.0.is_type() && !matches!(it.0, Key::Type | Key::Class | Key::Byte);
+        let is_intrinsic =
+            |it: &(Key, usize)| it.0.is_type() && !matches!(it.0, Key::Type | Key::Class | Key::Byte | Key::Unsigned);
         if let Some((key, rest)) = head::keyword(self.visible(), self.at as usize).filter(is_intrinsic) {
             self.at = rest as u32;
             return self.type_specification(key, false).base;

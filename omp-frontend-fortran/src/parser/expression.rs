@@ -173,6 +173,7 @@ impl Parser<'_> {
             TokenKind::DotOperator => match dotted(token) {
                 Some(Dotted::Not) => (Some(UnaryOp::Not), Level::Relation),
                 Some(_) => return self.primary(),
+                None if token.text == ".nil." => return self.primary(),
                 None => (None, Level::Primary),
             },
             _ => return self.primary(),
@@ -196,7 +197,21 @@ impl Parser<'_> {
         match token.kind {
             TokenKind::Identifier => self.designator(false),
             TokenKind::Number => self.number(token.text.as_bytes()),
-            TokenKind::String => self.string(token.text.as_bytes()),
+            TokenKind::String => {
+                let literal = self.string(token.text.as_bytes());
+                self.selectors(literal, start, true)
+            }
+            // `%val(x)`, `%ref(x)` and `%loc(x)`.
+            TokenKind::Percent if self.peek_at(1) == TokenKind::Identifier => {
+                let access = if self.token_at(1).text == "val" { Access::Read } else { Access::Address };
+                self.at += 2;
+                let operand = self.inner(Self::condition);
+                self.add(ExprKind::Opaque([(operand, access)].into()), Type::Unknown, start, None)
+            }
+            TokenKind::DotOperator if token.text == ".nil." => {
+                self.at += 1;
+                self.add(ExprKind::Literal, Type::Unknown, start, None)
+            }
             TokenKind::DotOperator if let Some(Dotted::Constant(value)) = dotted(token) => {
                 let ty = self.literal_type(TypeClass::Logical, None);
                 self.add(ExprKind::Integer(value.into()), ty, start, Some(value.into()))
@@ -218,6 +233,10 @@ impl Parser<'_> {
             let value = digits.iter().try_fold(0_i64, |sum, it| sum.checked_mul(10)?.checked_add((it - b'0').into()));
             let ty = self.literal_type(TypeClass::Integer, None);
             return self.add(value.map_or(ExprKind::Literal, ExprKind::Integer), ty, start, value);
+        }
+        if digits.ends_with(b"u") {
+            self.literal_type(TypeClass::Integer, None);
+            return self.add(ExprKind::Literal, Type::Unknown, start, None);
         }
         let kind = digits.iter().find_map(|letter| match letter {
             b'd' => Some(self.double_kind()),

@@ -345,11 +345,11 @@ impl Parser<'_> {
         }
     }
 
-    /// `/` values `/`. Only the names in them matter, so literals get no nodes.
+    /// `/` values `/`. Only the names in them matter, so numbers get no nodes.
     pub(super) fn data_values(&mut self) {
         self.expect(TokenKind::Slash);
         while !self.is_done() && !self.is(TokenKind::Slash) {
-            if matches!(self.peek(), TokenKind::Identifier | TokenKind::LeftParen) {
+            if self.is(TokenKind::Identifier) || self.is(TokenKind::LeftParen) || self.is(TokenKind::String) {
                 let value = self.primary();
                 self.operands.push((value, Access::Read));
             } else {

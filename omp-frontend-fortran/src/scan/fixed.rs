@@ -8,7 +8,7 @@ use omp_ir::{Name, Token, TokenKind};
 
 use super::lex::{Lexer, Mode};
 use super::split::Splitter;
-use super::{Scanner, code_length, is_blank, skip_blanks, starts_with_word};
+use super::{Scan, Scanner, code_length, is_blank, skip_blanks, starts_with_word};
 
 /// The fields of a line that is no comment.
 struct Line {
@@ -157,7 +157,10 @@ impl Scanner<'_> {
     fn finish(&mut self, pending: &mut Pending, splitter: &mut Splitter) {
         match pending.mode.take() {
             None => {}
-            Some(Mode::Directive) => self.lex_joined(Mode::Directive, pending.first),
+            Some(Mode::Directive) => {
+                self.lex_joined(Mode::Directive, pending.first);
+                self.respace(pending.first + 1);
+            }
             Some(mode) => {
                 let new = self.out.tokens.len();
                 let mut lexer = Lexer::new(&self.joined.bytes, self.file, mode, &mut self.out);
@@ -169,6 +172,18 @@ impl Scanner<'_> {
                 self.end(pending.first);
             }
         }
+    }
+
+    /// Puts the boundaries between the words of the last directive, whose tokens start at `first`, where they belong.
+    fn respace(&mut self, first: usize) {
+        let Scan { tokens, spans, .. } = &mut self.out;
+        let words = first..tokens.len() - 1;
+        let Some(spaced) = omp_ir::respace_fixed_form(&tokens[words.clone()]) else { return };
+        let old = &spans[first..];
+        let new: Vec<_> =
+            spaced.iter().map(|(_, from)| old[from.start as usize].cover(old[from.end as usize - 1])).collect();
+        spans.splice(words.clone(), new);
+        tokens.splice(words, spaced.iter().map(|it| it.0));
     }
 }
 

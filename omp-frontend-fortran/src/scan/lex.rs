@@ -156,6 +156,7 @@ impl<'a> Lexer<'a> {
         if matches!(self.byte(end) | 0x20, b'e' | b'd' | b'q') && self.byte(exponent).is_ascii_digit() {
             end = digits(exponent);
         }
+        end += usize::from(self.byte(end) | 0x20 == b'u' && self.mode != Mode::Directive);
         if self.byte(end) == b'_' {
             end = self.skip_name(end);
             if matches!(self.byte(end), b'\'' | b'"') {

@@ -110,9 +110,10 @@ impl Words<'_> {
     }
 
     fn cut_digits(&mut self) {
-        let digits = self.text().iter().take_while(|it| it.is_ascii_digit()).count();
+        let text = self.text();
+        let digits = text.iter().take_while(|it| it.is_ascii_digit()).count();
         if digits > 0 {
-            self.cut_after(digits, TokenKind::Number);
+            self.cut_after(if text.get(digits) == Some(&b'_') { text.len() } else { digits }, TokenKind::Number);
         }
     }
 
