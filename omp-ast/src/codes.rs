@@ -56,6 +56,11 @@ codes! {
     ["void clear(int a[8][8]) {\n#pragma omp parallel for ", "collapse(3)", "collapse(2)",
         "\n  for (int i = 0; i < 8; i++)\n    for (int j = 0; j < 8; j++)\n      a[i][j] = 0;\n}\n"]
 
+    SHARED_INSTANCES "shared-map-instances" Error
+    "The instances that an iterator makes of a `map` list item must not share a containing array or a base pointer."
+    ["void send(void) {\n  static int x[10];\n#pragma omp target enter data map(",
+        "iterator(i = 0:10), to: x[i]", "to: x[0:10]", ")\n}\n"]
+
     ATOMIC_FORM "atomic-form" Error
     "The statement under `atomic` has none of the forms that its clauses allow."
     ["int x, y;\nvoid step(void) {\n#pragma omp atomic", "", " write", "\n  x = y + 1;\n}\n"]

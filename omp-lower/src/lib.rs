@@ -5,10 +5,12 @@
 
 pub mod canonical;
 pub mod code;
+pub mod device;
 mod generate;
 mod options;
 pub mod runtime;
 
+pub use device::Device;
 use omp_ast::{Db, Item, ItemDiagnostic};
 pub use options::{Named, Options, Plugin};
 pub use runtime::Runtime;
@@ -52,7 +54,7 @@ fn canonical_form<'db>(db: &'db dyn Db, item: Item<'db>, _options: Options) -> c
 #[salsa::tracked]
 fn lowered<'db>(db: &'db dyn Db, item: Item<'db>, options: Options) -> Lowered {
     let tree = omp_ast::tree(db, item);
-    if tree.constructs.is_empty() {
+    if tree.constructs.is_empty() && !generate::names_device_variables(tree) {
         return Lowered::default();
     }
     let analysis = omp_ast::analysis(db, item);

@@ -5,21 +5,23 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::Runtime;
+use crate::{Device, Runtime};
 
 /// How to lower.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     /// The runtime that the code calls.
     pub runtime: Plugin<dyn Runtime>,
+    /// Where `target` regions run.
+    pub device: Plugin<dyn Device>,
     /// Whether to optimise, as `-O1` and above ask.
     pub optimize: bool,
 }
 
 impl Options {
-    /// Lowering for `runtime`, without optimisation.
+    /// Lowering for `runtime` and the host device, without optimisation.
     pub fn new(runtime: Arc<dyn Runtime>) -> Self {
-        Self { runtime: Plugin(runtime), optimize: false }
+        Self { runtime: Plugin(runtime), device: Plugin(Arc::new(crate::device::Host)), optimize: false }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod construct;
 mod expr;
+mod mapping;
 mod operands;
 mod query;
 mod stmt;

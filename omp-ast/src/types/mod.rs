@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod fortran;
+mod storage;
 
 /// The type of a symbol or expression. Cloning one is cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -246,6 +246,11 @@ impl<'a> Uses<'a> {
                 self.note(Variable::Local(*array), Need::Storage);
                 self.expression(index, Need::Value);
             }
+            Expr::Member(record, _) => self.expression(record, need),
+            Expr::Index(array, index) => {
+                self.expression(array, need);
+                self.expression(index, Need::Value);
+            }
             Expr::AddressOf(place) => self.expression(place, Need::Storage),
             _ => expression.operands(|operand| self.expression(operand, Need::Value)),
         }

@@ -30,6 +30,11 @@ impl Iterators {
         self.loops.iter().fold(1.into(), |product: Expr, (_, it)| product * &it.count)
     }
 
+    /// The loops, outermost first, as parts of a map plan.
+    pub(super) fn controls(self) -> Vec<crate::device::Control> {
+        self.loops.into_iter().map(|(symbol, it)| crate::device::Control::Iterator(symbol, Box::new(it))).collect()
+    }
+
     /// Runs `body` for each combination of the iterators' values.
     pub(crate) fn each(&self, body: Block) -> Block {
         if self.loops.is_empty() {

@@ -6,6 +6,7 @@ mod capture;
 mod chunks;
 mod data;
 mod depend;
+mod device;
 mod doacross;
 mod induction;
 mod lastprivate;
@@ -21,6 +22,7 @@ mod task;
 mod taskloop;
 mod transform;
 
+pub(crate) use device::names_device_variables;
 use omp_ast::{Analysis, ConstructId, ExprId, ItemDiagnostic, StmtId, SymbolId, Tree};
 use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,13 +30,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::canonical::{Canonical, Hole, Leaf, Node, Role, holes_in};
 use crate::code::{Block, Code, Expr, LabelId, Replacement, Scalar, Stmt};
 use crate::runtime::{Lock, Query};
-use crate::{CANNOT_LOWER, Lowered, Options, Runtime, block};
+use crate::{CANNOT_LOWER, Device, Lowered, Options, Runtime, block};
 
 pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, options: &Options) -> Lowered {
     let mut generator = Generator {
         tree,
         analysis,
         runtime: &*options.runtime,
+        device: &*options.device,
         code: Code::default(),
         diagnostics: Vec::new(),
         unsteady: capture::unsteady_variables(tree, analysis),
@@ -44,6 +47,7 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
     };
     generator.label_cancelled_constructs();
     generator.code.replacements = generator.replacements(&canonical.holes);
+    generator.bind_device_variables();
     Lowered { code: generator.code, diagnostics: generator.diagnostics }
 }
 
@@ -51,6 +55,7 @@ pub(crate) struct Generator<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) analysis: &'a Analysis,
     pub(crate) runtime: &'a dyn Runtime,
+    device: &'a dyn Device,
     pub(crate) code: Code,
     diagnostics: Vec<ItemDiagnostic>,
     /// The variables that another thread may write while a region that only reads them runs.
@@ -138,6 +143,10 @@ impl<'a> Generator<'a> {
             Nothing if construct.has(ClauseKind::Apply) => self.transformation(leaf),
             Metadirective => self.metadirective(leaf),
             Dispatch => block![self.wait_for_dependences(leaf.construct), self.scoped(leaf)],
+            Target => self.target(leaf),
+            TargetData => self.target_data(leaf),
+            TargetEnterData | TargetExitData | TargetUpdate => self.data_motion(leaf.construct),
+            Interop => self.interop(leaf.construct),
             Error => self.error(leaf.construct),
             // The `taskloop` around a `task_iteration` honours its clauses.
             Assume | Nothing | Section | TaskIteration => self.nodes(&leaf.body),

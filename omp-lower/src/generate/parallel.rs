@@ -94,6 +94,7 @@ impl<'a> Generator<'a> {
 
         let environment = self.environment(&[construct], Combining::Others);
         let work = self.scoped(leaf);
+        let work = self.with_group_variables(construct, work);
         let region = self.outline(construct, false, environment.around(work));
         let league = self.runtime.league(&mut self.code, League { region, least, most, thread_limit });
         block![block, Stmt::Launch(region, league)]

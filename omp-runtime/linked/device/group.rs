@@ -31,12 +31,16 @@ unsafe impl Global for Groups {
     }
 }
 
-/// The instance of a variable that belongs to the caller's team.
+/// The instance of a variable that belongs to the caller's team. `address` may be that of another instance.
 #[unsafe(no_mangle)]
-extern "C" fn ompk_group_variable(original: usize, bytes: i64) -> usize {
-    let key = (original, Place::here().device, native::omp_get_team_num());
+extern "C" fn ompk_group_variable(address: usize, bytes: i64) -> usize {
+    let (device, team) = (Place::here().device, native::omp_get_team_num());
     let make = || alloc::vec![Line([0; 64]); (bytes as usize).div_ceil(size_of::<Line>())].into();
-    Groups::get().instances.with(|instances| instances.entry(key).or_insert_with(make).as_mut_ptr() as usize)
+    Groups::get().instances.with(|instances| {
+        let original =
+            instances.iter().find(|(_, it)| it.as_ptr() as usize == address).map_or(address, |(key, _)| key.0);
+        instances.entry((original, device, team)).or_insert_with(make).as_mut_ptr() as usize
+    })
 }
 
 #[unsafe(no_mangle)]

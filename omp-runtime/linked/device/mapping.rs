@@ -38,7 +38,14 @@ pub unsafe extern "C" fn ompk_enter(list: &mut List) {
 /// Unmaps the items on exit from a region, or for `target exit data`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ompk_exit(list: &mut List) {
-    list.with_mapping(|mapping, list| unsafe { mapping.exit(&mut list.items) });
+    list.with_mapping(|mapping, list| {
+        unsafe { mapping.exit(&mut list.items) };
+        for Attachment { pointers, .. } in &list.attachments {
+            if !mapping.table.unattached.is_empty() && mapping.table.matching(pointers.value).is_none() {
+                mapping.table.unattached.remove(&(pointers.holder.start, pointers.value));
+            }
+        }
+    });
 }
 
 /// `target update`.
@@ -76,6 +83,17 @@ impl Mapping<'_> {
         for item in absent.iter().filter(|item| item.is(map::TO)) {
             if let Some(block) = self.table.containing(item.address) {
                 unsafe { self.transfer(block, item, Direction::ToDevice) };
+            }
+        }
+        for item in absent.iter().filter(|item| item.is(map::IMPLICIT)) {
+            let waiting = self.table.unattached.range((item.address, 0)..(item.range().end, 0));
+            let attachment = |(&(start, value), &(end, rank))| Attachment {
+                pointers: Pointers { holder: start..end, value },
+                rank,
+                item: usize::MAX,
+            };
+            for attachment in waiting.map(attachment).collect::<Vec<_>>() {
+                unsafe { self.attach(&attachment, &[]) };
             }
         }
         for attachment in &list.attachments {
@@ -185,7 +203,11 @@ impl Mapping<'_> {
     unsafe fn attach(&mut self, attachment: &Attachment, items: &[Item]) {
         let Pointers { ref holder, value } = attachment.pointers;
         let Some(pointee) = self.table.based_on(value, items.get(attachment.item)) else { return };
-        for (pointer, block) in unsafe { self.present_pointers(&attachment.pointers) } {
+        let pointers = unsafe { self.present_pointers(&attachment.pointers) };
+        if pointers.is_empty() {
+            self.table.unattached.insert((holder.start, value), (holder.end, attachment.rank));
+        }
+        for (pointer, block) in pointers {
             let (copy, target) = (block.translate(pointer), pointee.translate(value));
             if ![value, target].contains(&unsafe { read_word(copy) }) {
                 // The host's pointer has changed since its holder was copied, and with it the bounds that follow it.

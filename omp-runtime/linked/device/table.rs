@@ -63,6 +63,9 @@ pub struct Table {
     /// The host addresses of pointers whose two copies differ on purpose, which no transfer touches. Each leads to a
     /// host address in the block that it is attached to.
     pub attached: BTreeMap<usize, usize>,
+    /// Base pointers whose pointees are mapped while they are not, by their holder's address and their value, with
+    /// the holder's end and their rank. They are attached if a region maps the holder implicitly.
+    pub unattached: BTreeMap<(usize, usize), (usize, usize)>,
     /// The number of directives so far.
     pub directives: u64,
 }

@@ -3,6 +3,7 @@
 mod branches;
 mod data;
 mod items;
+mod maps;
 mod nesting;
 mod statements;
 mod values;
@@ -23,6 +24,7 @@ pub(super) fn check(tree: &Tree, analysis: &Analysis) -> Vec<ItemDiagnostic> {
         checker.values(id);
         checker.items(id);
         checker.data(id);
+        checker.map_instances(id);
     }
     checker.branches();
     checker.found

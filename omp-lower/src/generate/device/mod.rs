@@ -1,0 +1,213 @@
+//! The device constructs.
+
+mod declared;
+mod dereference;
+mod designator;
+mod items;
+mod variables;
+
+use omp_ast::{Attributes, ConstructId, SymbolId};
+use omp_ir::{ClauseKind, DeviceModifier, DirectiveKind, Keyword};
+
+pub(crate) use self::declared::names_device_variables;
+use self::variables::Passing;
+use super::Generator;
+use super::reduction::Combining;
+use super::task::Scheduling;
+use crate::canonical::Leaf;
+use crate::code::{Block, CaptureMode, Expr, Private, RegionId, Scalar, Stmt, Variable};
+use crate::device::{Kernel, MapPlan, Redirected, Request};
+use crate::{block, signatures};
+
+signatures! {
+    fn omp_init_allocator(Unsigned, Int, Address) -> Unsigned;
+    fn omp_destroy_allocator(Unsigned);
+    fn ompk_group_begin();
+    fn ompk_group_end();
+}
+
+/// The bytes of an `omp_alloctrait_t`.
+const TRAIT_SIZE: i64 = 16;
+
+impl<'a> Generator<'a> {
+    pub(super) fn target(&mut self, leaf: &'a Leaf) -> Block {
+        let construct = leaf.construct;
+        if self.tree[construct].reductions.is_empty() {
+            let (header, work, by_value) = self.offload(leaf, true);
+            return self.target_task(construct, header, work, &by_value);
+        }
+        // The region reduces into a private copy on the host, which is what gets mapped, so it cannot be deferred.
+        let mut environment = self.environment(&[construct], Combining::Others);
+        let (header, work, _) = self.offload(leaf, false);
+        let create = std::mem::take(&mut environment.create);
+        block![self.wait_for_dependences(construct), create, environment.around(block![header, work])]
+    }
+
+    /// The code of a `target` construct: what runs where it stands, what its task does, and the pointers that it copies.
+    fn offload(&mut self, leaf: &'a Leaf, with_environment: bool) -> (Block, Block, Vec<SymbolId>) {
+        let (construct, tree) = (leaf.construct, self.tree);
+        let mut header = Block::new();
+        let request = self.request(&mut header, construct);
+        let league_has_limit = tree.inner_leaf(construct).is_some_and(|it| tree[it].has(ClauseKind::ThreadLimit));
+        let thread_limit = match league_has_limit {
+            true => None,
+            false => self.integer_clause(&mut header, construct, ClauseKind::ThreadLimit),
+        };
+        let mut plan = self.listed_plan(construct);
+        let passing = self.kernel_variables(&mut header, construct, &mut plan);
+        let mapping = self.device.open(&mut self.code, &mut header, &request, &plan);
+
+        let leaves = if with_environment { &[construct][..] } else { &[] };
+        let mut environment = self.environment(leaves, Combining::Others);
+        let (allocators, make, destroy) = self.region_allocators(&mut header, construct);
+        let by_value: Vec<_> = passing.pointers.iter().map(|pointer| pointer.0).collect();
+        by_value.iter().chain(&allocators).for_each(|&symbol| environment.private(symbol).copied = true);
+        environment.start.splice(..0, self.translate_pointers(&mapping, &passing));
+        let work = self.scoped(leaf);
+        let mut body = environment.around(self.with_group_variables(construct, work));
+        if !allocators.is_empty() {
+            body = block![Stmt::Privatize(
+                allocators.into_iter().map(Private::new).collect(),
+                block![make, body, destroy]
+            )];
+        }
+
+        let region = self.outline(construct, false, body);
+        let variables = self.redirect_captures(region, &passing);
+        let kernel = Kernel { region, thread_limit: thread_limit.unwrap_or(0.into()), variables };
+        let mut launch = block![Stmt::Launch(region, self.device.launch(&mapping, &kernel))];
+        let mut named = self.analysis.references_in(tree[construct].range).iter();
+        if !request.is_ancestor && named.any(|it| tree[it.symbol].has(Attributes::GROUPPRIVATE)) {
+            launch = block![ompk_group_begin.run([]), launch, ompk_group_end.run([])];
+        }
+        let device = self.device;
+        (header, block![device.enter(&mapping), launch, device.exit(&mapping), device.close(&mapping)], by_value)
+    }
+
+    /// `target enter data`, `target exit data` or `target update`.
+    pub(super) fn data_motion(&mut self, construct: ConstructId) -> Block {
+        let mut header = Block::new();
+        let request = self.request(&mut header, construct);
+        let plan = self.listed_plan(construct);
+        let mapping = self.device.open(&mut self.code, &mut header, &request, &plan);
+        let effect = match self.tree[construct].kind {
+            DirectiveKind::TargetEnterData => self.device.enter(&mapping),
+            DirectiveKind::TargetExitData => self.device.exit(&mapping),
+            _ => self.device.update(&mapping),
+        };
+        self.target_task(construct, header, block![effect, self.device.close(&mapping)], &[])
+    }
+
+    pub(super) fn target_data(&mut self, leaf: &'a Leaf) -> Block {
+        let (construct, it) = (leaf.construct, &self.tree[leaf.construct]);
+        if let Some(clause) = it.clause(ClauseKind::Detach).or(it.clause(ClauseKind::InReduction)) {
+            return self.refuse(clause.range, format!("`{}` is not lowered on `target data`", clause.kind.name()));
+        }
+        let mut header = self.wait_for_dependences(construct);
+        let request = self.request(&mut header, construct);
+        let mut plan = self.listed_plan(construct);
+        let passing = self.device_addresses(construct, &mut plan);
+        let mapping = self.device.open(&mut self.code, &mut header, &request, &plan);
+
+        let mut environment = self.environment(&[construct], Combining::Others);
+        passing.pointers.iter().for_each(|pointer| environment.private(pointer.0).copied = true);
+        environment.start.extend(self.translate_pointers(&mapping, &passing));
+        let mut body = environment.around(self.scoped(leaf));
+        if it.has(ClauseKind::Depend) || it.has(ClauseKind::Nowait) {
+            // Its three tasks run at once and in order, so the data must outlast what the second one creates.
+            body = self.runtime.taskgroup(body);
+        }
+        if !passing.variables.is_empty() {
+            let region = self.outline(construct, false, body);
+            let variables = self.redirect_captures(region, &passing);
+            let redirections: Block = variables.iter().flat_map(|it| self.device.redirect(&mapping, it)).collect();
+            body = block![Stmt::Launch(region, block![redirections, Stmt::Enter(region, Expr::Data)])];
+        }
+        let device = self.device;
+        block![header, device.enter(&mapping), Stmt::Block(body), device.exit(&mapping), device.close(&mapping)]
+    }
+
+    /// No device has a foreign runtime, so `init` gives `omp_interop_none`, as the specification asks in that case.
+    pub(super) fn interop(&mut self, construct: ConstructId) -> Block {
+        let (it, mut block) = (&self.tree[construct], self.wait_for_dependences(construct));
+        if it.has(ClauseKind::Device) {
+            let request = self.request(&mut block, construct);
+            let mapping = self.device.open(&mut self.code, &mut block, &request, &MapPlan::default());
+            block.extend(self.device.close(&mapping));
+        }
+        let objects = it.items(ClauseKind::Init).chain(it.items(ClauseKind::Destroy));
+        block.extend(objects.map(|object| Expr::Source(object).set(0)));
+        block
+    }
+
+    /// Runs `header` where the directive stands and `work` as its target task, which takes `by_value` as it is now.
+    fn target_task(&mut self, construct: ConstructId, mut header: Block, work: Block, by_value: &[SymbolId]) -> Block {
+        let Some(deferrable) = self.truth_clause(&mut header, construct, ClauseKind::Nowait) else {
+            return block![self.wait_for_dependences(construct), header, work];
+        };
+        let priority = self.integer_clause(&mut header, construct, ClauseKind::Priority);
+        let region = self.outline(construct, true, work);
+        for capture in &mut self.code.regions[region].captures {
+            if matches!(capture.variable, Variable::Symbol(symbol) if by_value.contains(&symbol)) {
+                capture.mode = CaptureMode::Owned;
+            }
+        }
+        block![header, self.spawn(construct, region, Scheduling { deferrable, is_final: false.into(), priority }, None)]
+    }
+
+    fn request(&mut self, block: &mut Block, construct: ConstructId) -> Request {
+        let it = &self.tree[construct];
+        Request {
+            device: self.integer_clause(block, construct, ClauseKind::Device),
+            is_ancestor: it.clause(ClauseKind::Device).is_some_and(|clause| clause.has(DeviceModifier::Ancestor)),
+            offload: match it.clause(ClauseKind::DeviceType).is_some_and(|clause| clause.has(Keyword::Host)) {
+                true => false.into(),
+                false => self.truth_clause(block, construct, ClauseKind::If).unwrap_or(true.into()),
+            },
+            shares_memory: self.shares_memory(),
+            token: it.directive.start,
+        }
+    }
+
+    fn shares_memory(&self) -> bool {
+        [ClauseKind::UnifiedSharedMemory, ClauseKind::SelfMaps].iter().any(|&it| self.tree.requirement(it).is_some())
+    }
+
+    fn translate_pointers(&self, mapping: &Expr, passing: &Passing) -> Block {
+        let translate = |&(symbol, argument): &(SymbolId, Option<usize>)| {
+            Some(self.address_in(symbol).set(self.device.translate(mapping, argument?)?))
+        };
+        passing.pointers.iter().filter_map(translate).collect()
+    }
+
+    /// Makes a region take the mapped variables that it uses from the device.
+    fn redirect_captures(&mut self, region: RegionId, passing: &Passing) -> Vec<Redirected> {
+        let captures = self.code.regions[region].captures.iter_mut().filter(|it| it.mode != CaptureMode::Shape);
+        let redirected = captures.filter_map(|capture| {
+            let Variable::Symbol(symbol) = capture.variable else { return None };
+            let argument = *passing.variables.get(&symbol)?;
+            capture.mode = CaptureMode::Mapped;
+            Some(Redirected { symbol, rank: self.tree[symbol].ty.rank(), argument })
+        });
+        redirected.collect()
+    }
+
+    /// The variables of `uses_allocators`, with the code that makes their allocators and that destroys them.
+    fn region_allocators(&mut self, header: &mut Block, construct: ConstructId) -> (Vec<SymbolId>, Block, Block) {
+        let (mut variables, mut make, mut destroy) = (Vec::new(), Block::new(), Block::new());
+        for it in self.tree[construct].clauses_of(ClauseKind::UsesAllocators).flat_map(|clause| clause.allocators()) {
+            let Some(symbol) = self.tree.symbol_of(it.allocator).filter(|&it| self.tree[it].is_variable()) else {
+                continue;
+            };
+            let memspace = it.memspace.map_or(0.into(), |memspace| self.integer(memspace));
+            let traits = it.traits.map(Expr::Source);
+            let count = traits.clone().map_or(0.into(), |traits| traits.size() / TRAIT_SIZE);
+            let count = self.code.value(header, "trait_count", Scalar::Long, count);
+            let traits = self.code.value(header, "traits", Scalar::Address, traits.map_or(Expr::Null, Expr::address));
+            make.push(Expr::Symbol(symbol).set(omp_init_allocator.call([memspace, count, traits])));
+            destroy.push(omp_destroy_allocator.run([Expr::Symbol(symbol)]));
+            variables.push(symbol);
+        }
+        (variables, make, destroy)
+    }
+}
