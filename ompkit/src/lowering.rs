@@ -31,6 +31,9 @@ impl LowerOptions {
             Runtime::Kmp => Arc::new(Kmp),
             Runtime::Serial => Arc::new(Serial),
         });
+        if self.device == Device::Emulated {
+            options.device = omp_lower::Plugin(Arc::new(omp_lower::device::Emulated));
+        }
         options.optimize = self.optimization > 0;
         options
     }
