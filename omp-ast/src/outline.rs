@@ -20,6 +20,8 @@ pub struct Outline {
     pub system: Vec<TokenRange>,
     /// The tokens of each of the unit's [`Items`](crate::Items).
     pub items: Vec<TokenRange>,
+    /// The tokens whose text is not what the source spells: the names of functions inside `begin declare variant`.
+    pub renamed: Vec<u32>,
     /// Directive lines, inactive text and the files that were read.
     pub record: record::Record,
     /// Each declaration of a name at file scope, in order.

@@ -14,6 +14,7 @@ mod keyword;
 mod outline;
 mod parser;
 mod queries;
+mod rewrite;
 mod scan;
 mod semantics;
 

@@ -27,6 +27,7 @@ fn append(outline: &mut Outline, (output, found): (&Output, &Findings)) {
     let expansions = output.origins.expansions.iter().map(|it| Expansion { tokens: shift(it.tokens), ..*it });
     outline.origins.expansions.extend(expansions);
     outline.system.extend(output.system.iter().copied().map(shift));
+    outline.renamed.extend(found.renamed.iter().map(|token| token + offset));
     outline.items.extend(found.pieces.iter().map(|piece| shift(piece.range)));
     outline.declarations.extend(found.declarations.iter().map(|it| FileDeclaration {
         token: it.token + offset,

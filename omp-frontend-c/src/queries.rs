@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::dialect::Dialect;
 use crate::file_scope::{FileScope, Layer};
+use crate::rewrite::rewrite;
 use crate::scan::{Findings, Piece, scan};
 
 /// A file, indexed for the preprocessor.
@@ -64,6 +65,7 @@ struct Prelude {
 fn prelude<'db>(db: &'db dyn Db, key: PreludeKey<'db>) -> Arc<Prelude> {
     let settings = key.settings(db);
     let mut preprocessed = omp_cpp::prelude(preprocessor_config(db, settings), key.leading(db), &DatabaseFiles(db));
+    rewrite(&mut preprocessed.output, settings.config(db));
     let (layer, found) = scan(db, dialect(db, settings), None, &mut preprocessed.output);
     Arc::new(Prelude { preprocessed, layer: Arc::new(layer), found })
 }
@@ -96,6 +98,7 @@ fn scanned(db: &dyn Db, unit: Unit) -> Arc<Scanned> {
     }
     let config = preprocessor_config(db, settings);
     let mut output = omp_cpp::preprocess(config, &prelude.preprocessed, &main, &DatabaseFiles(db));
+    rewrite(&mut output, settings.config(db));
     let dialect = dialect(db, settings).clone();
     let (own, found) = scan(db, &dialect, Some(&prelude.layer), &mut output);
     let scope = Arc::new(FileScope { dialect, prelude: prelude.layer.clone(), own });

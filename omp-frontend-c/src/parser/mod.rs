@@ -247,18 +247,7 @@ impl<'a> Parser<'a> {
 
     /// The index after the bracketed group that opens at `index`.
     pub fn after_group(&self, index: u32) -> u32 {
-        use TokenKind::*;
-        let mut depth = 0u32;
-        let tokens = self.tree.tokens.get(index as usize..self.end as usize).unwrap_or_default();
-        let last = tokens.iter().position(|token| {
-            match token.kind {
-                LeftParen | LeftBracket | LeftBrace => depth += 1,
-                RightParen | RightBracket | RightBrace => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            depth == 0
-        });
-        last.map_or(self.end, |last| index + last as u32 + 1)
+        after_group(self.tree.tokens.get(..self.end as usize).unwrap_or_default(), index)
     }
 
     /// The index after the directive that opens at `index`.
@@ -384,4 +373,19 @@ impl<'a> Parser<'a> {
             self.seek(next);
         }
     }
+}
+
+/// The index after the token at `index`, or after the bracketed group that it opens.
+pub(crate) fn after_group(tokens: &[Token], index: u32) -> u32 {
+    use TokenKind::*;
+    let mut depth = 0i32;
+    let last = tokens.get(index as usize..).unwrap_or_default().iter().position(|token| {
+        match token.kind {
+            LeftParen | LeftBracket | LeftBrace => depth += 1,
+            RightParen | RightBracket | RightBrace => depth -= 1,
+            _ => {}
+        }
+        depth <= 0
+    });
+    last.map_or(tokens.len() as u32, |last| index + last as u32 + 1)
 }

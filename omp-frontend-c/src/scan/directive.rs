@@ -2,17 +2,28 @@
 
 use omp_ast::{Attributes, ItemKind, Subject};
 use omp_ir::{
-    Association, ClauseKind, Directive, DirectiveKind, Form, Language, Name, Options, TokenKind, TokenRange,
+    Association, ClauseKind, Directive, DirectiveKind, Form, Language, Name, Options, Token, TokenKind, TokenRange,
     directive_name, parse_directive,
 };
 
 use super::Scanner;
+use super::variant::Selector;
 use crate::file_scope::{Namespace, OuterDirective};
 use crate::parser::END;
 
-/// The delimited directives that are open, outermost first, each with its order.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Regions(Vec<(DirectiveKind, u32)>);
+/// The delimited directives that are open, outermost first.
+#[derive(Debug, Default)]
+pub(super) struct Regions(Vec<Region>);
+
+#[derive(Debug)]
+struct Region {
+    kind: DirectiveKind,
+    order: u32,
+    /// Whether it or a region around it is `declare target`.
+    on_device: bool,
+    /// That of the innermost `begin declare variant`, joined with those around it.
+    selector: Option<Selector>,
+}
 
 impl Regions {
     pub fn is_empty(&self) -> bool {
@@ -21,8 +32,20 @@ impl Regions {
 
     /// What they give the variables and functions that are declared inside them.
     pub(super) fn attributes(&self) -> Attributes {
-        let on_device = self.0.iter().any(|region| region.0 == DirectiveKind::DeclareTarget);
-        if on_device { Attributes::DECLARE_TARGET } else { Attributes::empty() }
+        if self.0.last().is_some_and(|it| it.on_device) { Attributes::DECLARE_TARGET } else { Attributes::empty() }
+    }
+
+    pub fn selector(&self) -> Option<&Selector> {
+        self.0.last()?.selector.as_ref()
+    }
+
+    fn open(&mut self, directive: &Directive, tokens: &[Token], order: u32) {
+        let (kind, mut selector) = (directive.kind(), self.selector().cloned());
+        if let Some(clause) = directive.clause(ClauseKind::Match) {
+            selector.get_or_insert_default().add(&tokens[clause.range.indices()]);
+        }
+        let on_device = kind == DirectiveKind::DeclareTarget || !self.attributes().is_empty();
+        self.0.push(Region { kind, order, on_device, selector });
     }
 }
 
@@ -81,7 +104,7 @@ impl Scanner<'_> {
             return self.close_region(kind);
         }
         if directive.association(Language::C) == Association::Delimited {
-            self.found.regions.0.push((kind, self.parser.file.order));
+            self.found.regions.open(directive, &self.parser.tree.tokens, self.parser.file.order);
         }
         let subject = match kind {
             DirectiveKind::Threadprivate => return self.mark_all(directive.list(), Attributes::THREADPRIVATE),
@@ -104,8 +127,8 @@ impl Scanner<'_> {
 
     fn close_region(&mut self, kind: DirectiveKind) {
         let regions = &mut self.found.regions.0;
-        let Some(index) = regions.iter().rposition(|region| region.0 == kind) else { return };
-        let (_, opened) = regions.remove(index);
+        let Some(index) = regions.iter().rposition(|region| region.kind == kind) else { return };
+        let opened = regions.remove(index).order;
         let order = self.parser.file.order;
         let directives = &mut self.parser.file.top.to_mut().directives;
         if let Ok(index) = directives.binary_search_by_key(&(opened + 1), |it| it.orders.start) {

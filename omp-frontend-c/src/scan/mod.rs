@@ -3,6 +3,7 @@
 mod body;
 mod directive;
 mod system;
+mod variant;
 
 use std::borrow::Cow;
 
@@ -23,6 +24,8 @@ pub(crate) struct Findings {
     pub pieces: Vec<Piece>,
     pub declarations: Vec<FileDeclaration>,
     pub diagnostics: Vec<Diagnostic<Span>>,
+    /// The tokens of the functions that got new names.
+    pub renamed: Vec<u32>,
     /// The delimited directives that are still open at the end.
     regions: Regions,
     /// Whether the tokens end in the middle of a declaration.
@@ -131,6 +134,9 @@ impl Scanner<'_> {
             self.parser.expected("a declaration");
         } else {
             head = self.parser.declaration().err().filter(|_| self.parser.at(TokenKind::LeftBrace));
+        }
+        if let Some((written, selector)) = head.zip(self.found.regions.selector().cloned()).filter(|_| !self.in_system) {
+            head = self.define_variant(written, &selector);
         }
         let faulty = self.parser.muted;
         self.found.truncated = faulty && self.parser.position == self.length;

@@ -1,5 +1,6 @@
 //! A database over files in memory, which falls back on the disk for the host's headers.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
@@ -144,4 +145,13 @@ pub fn host_config(compiler: &str, flags: &[&str]) -> Option<Config> {
     let has = |test: &&&str| is_clang || ["__has_attribute", "__has_builtin", "__has_c_attribute"].contains(test);
     let feature_tests = omp_cpp::FEATURE_TESTS.iter().filter(has).map(|test| test.to_string()).collect();
     Some(Config { predefined: output.stdout, system_folders, feature_tests, ..Config::default() })
+}
+
+/// Requires `compiler`, if it is installed, to accept `source`.
+pub fn assert_compiles(compiler: &str, standard: &str, source: &str) {
+    let mut command = Command::new(compiler);
+    command.args([standard, "-w", "-fsyntax-only", "-xc", "-"]).stdin(Stdio::piped());
+    let Ok(mut child) = command.spawn() else { return };
+    child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    assert!(child.wait().unwrap().success(), "{compiler} disagrees");
 }
