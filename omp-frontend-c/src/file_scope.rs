@@ -55,7 +55,7 @@ pub(crate) struct Layer {
     /// By function, the order and tokens of each declaration that follows `declare simd` or `declare variant`
     /// directives, those included.
     pub function_directives: FxHashMap<Name, Vec<(u32, Vec<Token>)>>,
-    /// Whether a header that could not be found or read may declare more names.
+    /// Whether more names may be declared, by a header that is missing or by text that could not be parsed.
     pub incomplete: bool,
     /// Whether `#pragma pack` may change the layout of structures.
     pub packed: bool,

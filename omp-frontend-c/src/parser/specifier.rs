@@ -87,6 +87,11 @@ impl Parser<'_> {
             }
             return self.at(TokenKind::Identifier) && self.typedef_name(types, typing);
         };
+        if keyword.is_type_specifier() && matches!(types.whole, Some(Type { kind: Kind::Tagged(_), .. })) {
+            // The definition of a structure has lost its semicolon, and the next declaration is sound.
+            self.missing(TokenKind::Semicolon);
+            (types.whole, self.muted) = (None, false);
+        }
         match keyword {
             Keyword::Storage(storage) => {
                 result.storage |= 1 << storage as u16;
@@ -148,7 +153,8 @@ impl Parser<'_> {
                 // Before a real type it is rather a macro for an attribute.
                 let next = self.position + 1;
                 let precedes_type = self.keyword_at(next).is_some_and(Keyword::is_type_specifier)
-                    || self.name_at(next + 1).is_some() && self.name_at(next).is_some();
+                    || self.name_at(next).is_some()
+                        && (self.name_at(next + 1).is_some() || self.kind_at(next + 1) == TokenKind::Star);
                 if !precedes_type {
                     types.whole = Some(Kind::Alias(Arc::new(Alias::new(self.token.text, None, unknown()))).into());
                 }

@@ -61,7 +61,9 @@ impl Reader<'_> {
                 let range = TokenRange::new(first, self.attribute_end(first));
                 match expand_attribute(self.tokens, range) {
                     Some(Ok(ranges)) => found.directives.extend(ranges.into_iter().map(|range| self.directive(range))),
-                    Some(Err(fault)) => report(fault, "expected `omp::directive(…)`, `omp::decl(…)` or `omp::sequence(…)`"),
+                    Some(Err(fault)) => {
+                        report(fault, "expected `omp::directive(…)`, `omp::decl(…)` or `omp::sequence(…)`")
+                    }
                     None if range.is_empty() => {}
                     None => {
                         found.others.extend([punctuator(TokenKind::LeftBracket); 2].into_iter().chain(old(range)));
@@ -96,11 +98,13 @@ impl Reader<'_> {
     }
 
     fn kind(&self, directive: &Directive) -> Option<(DirectiveKind, Form)> {
-        directive_name(&self.tokens[directive.range.indices()], Language::C).map(|(name, form)| (name.innermost(), form))
+        directive_name(&self.tokens[directive.range.indices()], Language::C)
+            .map(|(name, form)| (name.innermost(), form))
     }
 
     fn precedes_function(&self, directive: &Directive) -> bool {
-        self.kind(directive).is_some_and(|(kind, form)| form == Form::Plain && kind.spec().association == Association::Declaration)
+        self.kind(directive)
+            .is_some_and(|(kind, form)| form == Form::Plain && kind.spec().association == Association::Declaration)
     }
 
     fn is_about_declaration(&self, directive: &Directive) -> bool {
@@ -113,7 +117,9 @@ impl Reader<'_> {
         // A stand-alone directive is written on a null statement, which is no statement of the program.
         let alone = found.directives.last().and_then(|it| self.kind(it)).is_some_and(|(kind, form)| {
             let has_dependence = || self.tokens[TokenRange::new(start, found.end).indices()].iter().any(is_dependence);
-            form != Form::Plain || kind.spec().association == Association::None || kind == DirectiveKind::Ordered && has_dependence()
+            form != Form::Plain
+                || kind.spec().association == Association::None
+                || kind == DirectiveKind::Ordered && has_dependence()
         });
         let absorbs = alone && found.others.is_empty() && self.is(found.end, TokenKind::Semicolon);
         tokens.extend(found.others);
@@ -152,7 +158,8 @@ impl Reader<'_> {
         }
         before.extend(tokens);
         for (directive, declarator) in after {
-            let names = declarator.map_or(&declarators.names[..], |it| declarators.names.get(it..=it).unwrap_or_default());
+            let names =
+                declarator.map_or(&declarators.names[..], |it| declarators.names.get(it..=it).unwrap_or_default());
             before.extend(pragma(self.with_list(&directive, names).into_iter()));
         }
         Edit { range: TokenRange::new(start, index), tokens: before }
@@ -164,7 +171,8 @@ impl Reader<'_> {
         let words = &self.tokens[range.indices()];
         let declares_target = self.kind(directive).is_some_and(|it| it.0 == DirectiveKind::DeclareTarget);
         let clause = words.iter().position(|it| ["enter", "to", "link", "local"].iter().any(|word| it.text == *word));
-        let split = if declares_target { clause.map_or(range.end, |it| range.start + it as u32 + 1) } else { range.start + 1 };
+        let split =
+            if declares_target { clause.map_or(range.end, |it| range.start + it as u32 + 1) } else { range.start + 1 };
         let split = split.min(range.end);
         let mut tokens: Vec<_> = old(TokenRange::new(range.start, split)).collect();
         if declares_target && clause.is_none() {
@@ -172,7 +180,10 @@ impl Reader<'_> {
             tokens.push(Source::New(Token { flags: TokenFlags::SPACE_BEFORE, ..enter }));
         }
         for (position, &name) in names.iter().enumerate() {
-            tokens.extend([punctuator(if position == 0 { TokenKind::LeftParen } else { TokenKind::Comma }), Source::Old(name)]);
+            tokens.extend([
+                punctuator(if position == 0 { TokenKind::LeftParen } else { TokenKind::Comma }),
+                Source::Old(name),
+            ]);
         }
         tokens.extend(names.first().map(|_| punctuator(TokenKind::RightParen)));
         tokens.extend(old(TokenRange::new(split, range.end)));
@@ -197,7 +208,8 @@ impl Declarators {
         let Some(token) = tokens.get(index as usize) else { return index };
         let kind_at = |index: Option<u32>| tokens.get(index? as usize).map(|token| token.kind);
         let keyword = KEYWORDS.get(token.text).map(|it| it.0);
-        let is_body = token.kind == TokenKind::LeftBrace && kind_at(index.checked_sub(1)) == Some(TokenKind::RightParen);
+        let is_body =
+            token.kind == TokenKind::LeftBrace && kind_at(index.checked_sub(1)) == Some(TokenKind::RightParen);
         match token.kind {
             TokenKind::Equal => self.in_initializer = true,
             TokenKind::Comma | TokenKind::Semicolon | TokenKind::LeftBrace
@@ -206,8 +218,12 @@ impl Declarators {
                 self.names.extend(self.name.take());
                 (self.in_initializer, self.finished) = (false, token.kind != TokenKind::Comma);
             }
-            TokenKind::LeftParen if !self.in_initializer && kind_at(Some(index + 1)) == Some(TokenKind::Star) => return index + 1,
-            TokenKind::Identifier if !self.in_initializer && keyword.is_none_or(|it| matches!(it, Keyword::Floating(_))) => {
+            TokenKind::LeftParen if !self.in_initializer && kind_at(Some(index + 1)) == Some(TokenKind::Star) => {
+                return index + 1;
+            }
+            TokenKind::Identifier
+                if !self.in_initializer && keyword.is_none_or(|it| matches!(it, Keyword::Floating(_))) =>
+            {
                 self.name = Some(index);
             }
             _ => {}

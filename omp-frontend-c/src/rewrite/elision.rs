@@ -3,7 +3,10 @@
 
 use omp_ast::{Config, fits_device};
 use omp_cpp::{Line, LineKind, Output};
-use omp_ir::{ClauseKind, DirectiveKind, Form, Language, Options, Span, Token, TokenKind, TokenRange, directive_name, parse_directive};
+use omp_ir::{
+    ClauseKind, DirectiveKind, Form, Language, Options, Span, Token, TokenKind, TokenRange, directive_name,
+    parse_directive,
+};
 
 use super::{Edit, apply, old};
 
@@ -32,7 +35,9 @@ fn excluded_regions(tokens: &[Token], config: &Config) -> Vec<(TokenRange, Token
         let (whole, inside) = (TokenRange::new(start, index + 1), TokenRange::new(start + 1, index));
         let name = tokens.get(inside.indices()).and_then(|it| directive_name(it, Language::C));
         match name.filter(|it| it.0 == DirectiveKind::DeclareVariant) {
-            Some((_, Form::Begin)) => open.push((regions.len(), Some(whole).filter(|_| is_excluded(tokens, inside, config)))),
+            Some((_, Form::Begin)) => {
+                open.push((regions.len(), Some(whole).filter(|_| is_excluded(tokens, inside, config))))
+            }
             Some((_, Form::End)) if let Some((outer, Some(begin))) = open.pop() => {
                 regions.truncate(outer);
                 regions.push((begin, whole));

@@ -22,7 +22,11 @@ pub(crate) fn rewrite(output: &mut Output, config: &Config) {
     }
     if has_attributes {
         let edits = attribute::edits(&output.tokens, &mut |range, diagnostic| {
-            output.diagnostics.push(omp_ir::Diagnostic::new(&crate::codes::SYNTAX, output.origins.span(range), diagnostic));
+            output.diagnostics.push(omp_ir::Diagnostic::new(
+                &crate::codes::SYNTAX,
+                output.origins.span(range),
+                diagnostic,
+            ));
         });
         apply(output, edits);
     }

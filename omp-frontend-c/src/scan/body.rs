@@ -3,9 +3,10 @@
 //! In sound code only braces matter. In faulty code the layout is the best evidence, since external declarations and
 //! the braces that close them mostly stand in the first column.
 
+use omp_ast::ItemKind;
 use omp_ir::TokenKind;
 
-use super::Scanner;
+use super::{Piece, Scanner};
 use crate::keyword::Keyword;
 use crate::parser::END;
 
@@ -77,8 +78,10 @@ impl Scanner<'_> {
     pub(super) fn next_declaration(&self, start: u32) -> u32 {
         let (parser, mut depth) = (&self.parser, 0u32);
         let from = parser.position.max(start + 1);
-        // Statements that a stray brace has left outside their function are indented.
-        let indented = !self.in_first_column(start);
+        // A stray brace leaves the rest of its function outside, still indented.
+        let ends_early = |it: &Piece| self.in_first_column(it.range.start) && !self.in_first_column(it.range.end - 1);
+        let function = self.found.pieces.iter().rev().take(8).find(|it| it.kind == ItemKind::Procedure);
+        let indented = !self.in_first_column(start) && function.is_some_and(ends_early);
         let is_next = |&index: &u32| {
             let kind = parser.kind_at(index);
             let after_end =

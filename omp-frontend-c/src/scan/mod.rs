@@ -135,7 +135,8 @@ impl Scanner<'_> {
         } else {
             head = self.parser.declaration().err().filter(|_| self.parser.at(TokenKind::LeftBrace));
         }
-        if let Some((written, selector)) = head.zip(self.found.regions.selector().cloned()).filter(|_| !self.in_system) {
+        if let Some((written, selector)) = head.zip(self.found.regions.selector().cloned()).filter(|_| !self.in_system)
+        {
             head = self.define_variant(written, &selector);
         }
         let faulty = self.parser.muted;
@@ -149,6 +150,7 @@ impl Scanner<'_> {
             self.parser.seek(after);
         } else if faulty {
             let next = self.next_declaration(start);
+            self.parser.file.top.to_mut().incomplete |= next > end + 1;
             self.parser.seek(next);
         }
         self.publish(start);

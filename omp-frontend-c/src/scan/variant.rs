@@ -23,7 +23,9 @@ impl Selector {
             });
             let (traits, outer) = (split_at_commas(inside(set, 2)), std::mem::take(&mut self.0[position].1));
             // An inner region's traits stand in for the outer ones of the same name.
-            let is_new = |outer: &Vec<Token>| !traits.iter().any(|it| it.first().map(|it| it.text) == outer.first().map(|it| it.text));
+            let is_new = |outer: &Vec<Token>| {
+                !traits.iter().any(|it| it.first().map(|it| it.text) == outer.first().map(|it| it.text))
+            };
             self.0[position].1 = outer.into_iter().filter(is_new).chain(traits.iter().map(|it| it.to_vec())).collect();
         }
     }
@@ -33,11 +35,25 @@ impl Selector {
         let fixed = |kind| [Token::fixed(kind)];
         let set = |(name, traits): &(Token, Vec<Vec<Token>>)| {
             let traits = traits.join(&Token::fixed(TokenKind::Comma));
-            [&[*name], &fixed(TokenKind::Equal), &fixed(TokenKind::LeftBrace), &traits[..], &fixed(TokenKind::RightBrace)].concat()
+            [
+                &[*name],
+                &fixed(TokenKind::Equal),
+                &fixed(TokenKind::LeftBrace),
+                &traits[..],
+                &fixed(TokenKind::RightBrace),
+            ]
+            .concat()
         };
         let sets = self.0.iter().map(set).collect::<Vec<_>>().join(&Token::fixed(TokenKind::Comma));
         let opening = omp_cpp::tokenize(&[b"declare variant(", variant.as_bytes(), b") match("].concat());
-        [&fixed(TokenKind::PragmaStart), &opening[..], &sets, &fixed(TokenKind::RightParen), &fixed(TokenKind::PragmaEnd)].concat()
+        [
+            &fixed(TokenKind::PragmaStart),
+            &opening[..],
+            &sets,
+            &fixed(TokenKind::RightParen),
+            &fixed(TokenKind::PragmaEnd),
+        ]
+        .concat()
     }
 }
 
@@ -66,7 +82,9 @@ impl Scanner<'_> {
         let token = parser.declared.last()?.token;
         let mut base = parser.tree[head.symbol].clone();
         let earlier = parser.file.layers().filter_map(|it| it.function_directives.get(&base.name)).map(Vec::len);
-        let variant = Name::new([base.name.as_bytes(), format!("_omp_variant_{}", earlier.sum::<usize>() + 1).as_bytes()].concat());
+        let variant = Name::new(
+            [base.name.as_bytes(), format!("_omp_variant_{}", earlier.sum::<usize>() + 1).as_bytes()].concat(),
+        );
         let mut tokens = selector.directive(variant);
         tokens.extend_from_slice(&parser.tree.tokens[head.range.indices()]);
         let order = parser.file.order;

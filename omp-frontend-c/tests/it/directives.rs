@@ -79,7 +79,8 @@ fn operands_see_what_is_declared_before_them() {
 
 #[test]
 fn a_directive_can_bring_in_names() {
-    let source = "struct s { int a, b; };\n#pragma omp declare reduction(r : struct s : 0) initializer(omp_priv = {1, 2})\n";
+    let source =
+        "struct s { int a, b; };\n#pragma omp declare reduction(r : struct s : 0) initializer(omp_priv = {1, 2})\n";
     with_last_item(source, |parser, markers| {
         let (place, start) = (parser.open_scope(markers[0].place), markers[0].range.start);
         let ty = parser.type_name(Some(TokenRange::new(start + 6, start + 8)), place);
@@ -87,7 +88,9 @@ fn a_directive_can_bring_in_names() {
         let range = last_operand(parser, markers[0], "initializer");
         let initializer = parser.stylized_expression(range, place);
         let initializer = &parser.tree()[initializer];
-        assert!(matches!(initializer.kind, ExprKind::Assign { .. }) && initializer.ty == ty && ty.element_size() == Some(8));
+        assert!(
+            matches!(initializer.kind, ExprKind::Assign { .. }) && initializer.ty == ty && ty.element_size() == Some(8)
+        );
     });
 }
 
@@ -173,7 +176,10 @@ fn a_delimited_variant_gets_a_name_and_a_directive() {
     with_last_item(source, |parser, _| {
         let (g, _) = parser.tree().symbols.iter().find(|it| it.1.has(Attributes::HAS_VARIANTS)).unwrap();
         let selector = "device = { kind ( host ) } , construct = { parallel , for }";
-        assert_eq!(outer(parser, Subject::Function(g)), [format!("< declare variant ( g_omp_variant_1 ) match ( {selector} ) >")]);
+        assert_eq!(
+            outer(parser, Subject::Function(g)),
+            [format!("< declare variant ( g_omp_variant_1 ) match ( {selector} ) >")]
+        );
     });
 }
 

@@ -80,7 +80,15 @@ fn a_stray_brace_is_reported_once() {
 #[test]
 fn a_faulty_declaration_spares_the_next() {
     let next = "int n;\nint f(void) { return n; }\n";
-    for first in ["int a\n", "int a = ;\n", "int p(int a;\n", "struct s { int a; }\n", "int t[] = {1, 2;\n", ") ]\n", "void q(int a {\n}\n"] {
+    for first in [
+        "int a\n",
+        "int a = ;\n",
+        "int p(int a;\n",
+        "struct s { int a; }\n",
+        "int t[] = {1, 2;\n",
+        ") ]\n",
+        "void q(int a {\n}\n",
+    ] {
         let (items, faults) = items_and_faults(&format!("{first}{next}"));
         assert!(items.ends_with('f') && faults.len() == 1, "{first}: {items} {faults:?}");
     }

@@ -73,17 +73,25 @@ fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
 }
 
-const INTEGERS: [(&str, u32); 6] =
-    [("signed char", 8), ("unsigned short", 16), ("int", 32), ("unsigned", 32), ("long", 64), ("unsigned long long", 64)];
+const INTEGERS: [(&str, u32); 6] = [
+    ("signed char", 8),
+    ("unsigned short", 16),
+    ("int", 32),
+    ("unsigned", 32),
+    ("long", 64),
+    ("unsigned long long", 64),
+];
 
 #[test]
 fn random_integer_expressions() {
     let cast = || prop::sample::select(&INTEGERS[..]).prop_map(|it| it.0);
-    let leaf = (cast(), prop_oneof![-9..9i64, any::<i32>().prop_map(i64::from)]).prop_map(|(ty, n)| format!("({ty}){n}"));
+    let leaf =
+        (cast(), prop_oneof![-9..9i64, any::<i32>().prop_map(i64::from)]).prop_map(|(ty, n)| format!("({ty}){n}"));
     let operators = &["+", "-", "*", "&", "|", "^", "<", ">=", "==", "&&", "||"][..];
     let expression = leaf.prop_recursive(4, 16, 3, move |inner| {
         prop_oneof![
-            (inner.clone(), prop::sample::select(operators), inner.clone()).prop_map(|(a, op, b)| format!("{a} {op} {b}")),
+            (inner.clone(), prop::sample::select(operators), inner.clone())
+                .prop_map(|(a, op, b)| format!("{a} {op} {b}")),
             (cast(), inner.clone()).prop_map(|(ty, a)| format!("({ty})~({a})")),
             (inner.clone(), 1..31u32).prop_map(|(a, n)| format!("(({a}) / {n} >> {n})")),
             (inner.clone(), inner.clone(), inner).prop_map(|(a, b, c)| format!("({a} ? {b} : {c})")),
@@ -98,7 +106,8 @@ fn random_layouts() {
     let types = &["char", "short", "float", "long double", "void *", "_Complex float", "struct { char c[3]; }"][..];
     let member = prop_oneof![
         (prop::sample::select(types), suffix).prop_map(|(ty, suffix)| format!("{ty} @{suffix};")),
-        (prop::sample::select(&INTEGERS[..]), 0..64u32).prop_map(|((ty, bits), n)| format!("{ty} @ : {};", n % bits + 1)),
+        (prop::sample::select(&INTEGERS[..]), 0..64u32)
+            .prop_map(|((ty, bits), n)| format!("{ty} @ : {};", n % bits + 1)),
     ];
     let keywords = &["struct", "struct", "union", "struct __attribute__((packed))"][..];
     let record = (prop::sample::select(keywords), prop::collection::vec(member, 1..7));
@@ -106,7 +115,9 @@ fn random_layouts() {
     for (index, (keyword, members)) in samples(record, 200).into_iter().enumerate() {
         let members: String = members.iter().enumerate().map(|(n, it)| it.replace('@', &format!("m{n}"))).collect();
         writeln!(declarations, "typedef {keyword} {{ {members} char last; }} t{index};").unwrap();
-        expressions.extend(["sizeof(@)", "_Alignof(@)", "__builtin_offsetof(@, last)"].map(|it| it.replace('@', &format!("t{index}"))));
+        expressions.extend(
+            ["sizeof(@)", "_Alignof(@)", "__builtin_offsetof(@, last)"].map(|it| it.replace('@', &format!("t{index}"))),
+        );
     }
     assert_compiler_agrees(&declarations, &expressions);
 }

@@ -150,7 +150,7 @@ pub fn host_config(compiler: &str, flags: &[&str]) -> Option<Config> {
 /// Requires `compiler`, if it is installed, to accept `source`.
 pub fn assert_compiles(compiler: &str, standard: &str, source: &str) {
     let mut command = Command::new(compiler);
-    command.args([standard, "-w", "-fsyntax-only", "-xc", "-"]).stdin(Stdio::piped());
+    command.args([standard, "-w", "-Wno-packed-bitfield-compat", "-fsyntax-only", "-xc", "-"]).stdin(Stdio::piped());
     let Ok(mut child) = command.spawn() else { return };
     child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
     assert!(child.wait().unwrap().success(), "{compiler} disagrees");

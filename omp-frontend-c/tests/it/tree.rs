@@ -33,14 +33,20 @@ fn labels_and_directives_are_flat() {
 #[test]
 fn an_else_if_chain_is_one_node() {
     let tree = tree("void f(int n) { if (n) ; else if (!n) if (1) ; else ; else n++; }");
-    assert_eq!(texts(&tree, |it| matches!(it, StmtKind::If(chain) if chain.arms.len() == 2 && chain.otherwise.is_some())).len(), 1);
+    assert_eq!(
+        texts(&tree, |it| matches!(it, StmtKind::If(chain) if chain.arms.len() == 2 && chain.otherwise.is_some()))
+            .len(),
+        1
+    );
 }
 
 #[test]
 fn jumps_know_what_they_leave() {
     let tree = tree("void f(int n) { for (;;) switch (n) { case 1: break; default: continue; } }");
     let target = |kind: &StmtKind| match *kind {
-        StmtKind::Jump(Jump::Break(token) | Jump::Continue(token)) => Some(tree.tokens[token as usize].text.to_string()),
+        StmtKind::Jump(Jump::Break(token) | Jump::Continue(token)) => {
+            Some(tree.tokens[token as usize].text.to_string())
+        }
         _ => None,
     };
     assert_eq!(tree.statements.values().filter_map(|it| target(&it.kind)).collect::<Vec<_>>(), ["switch", "for"]);
@@ -76,7 +82,8 @@ fn a_variable_length_keeps_its_expression() {
 #[test]
 fn a_nested_function_is_a_procedure() {
     let tree = tree("int f(int n) { int g(int m) { return m + n; } return g(1); }");
-    let procedures: Vec<_> = tree.procedures.values().map(|it| (tree[it.symbol.unwrap()].name.to_string(), it.host.is_some())).collect();
+    let procedures: Vec<_> =
+        tree.procedures.values().map(|it| (tree[it.symbol.unwrap()].name.to_string(), it.host.is_some())).collect();
     assert_eq!(procedures, [("f".into(), false), ("g".into(), true)]);
 }
 
@@ -109,7 +116,8 @@ fn the_outline_places_every_declaration() {
     let outline = CHost.outline(&db, unit).unwrap();
     let text = |range: omp_ir::TokenRange| String::from_utf8(omp_cpp::spell(&outline.tokens[range.indices()])).unwrap();
     let declarations = outline.declarations_of(Name::new("x"), SymbolKind::Variable);
-    let found: Vec<_> = declarations.map(|it| (text(it.declaration), it.storage_class.is_some(), it.definition)).collect();
+    let found: Vec<_> =
+        declarations.map(|it| (text(it.declaration), it.storage_class.is_some(), it.definition)).collect();
     assert_eq!(found, [("extern int x;".into(), true, false), ("int y, x = 1;".into(), false, true)]);
     assert_eq!(text(outline.items[0]), "void f(void) {}");
 }
