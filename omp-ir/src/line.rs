@@ -5,6 +5,7 @@ mod lexer;
 use std::fmt;
 
 use crate::codes::{DIRECTIVE_SYNTAX, UNKNOWN_DIRECTIVE};
+use crate::parse::parse_into;
 use crate::{
     Diagnostic, Directive, Extension, Language, Options, TextRange, Token, TokenKind, TokenRange, Version,
     expand_attribute, parse_directive, write_tokens,
@@ -19,20 +20,33 @@ pub struct LineParser {
     version: Option<Version>,
     extensions: &'static [Extension],
     lexer: lexer::Lexer,
+    directive: Option<Directive>,
+    inner: Vec<Directive>,
+    diagnostics: Vec<Diagnostic<TextRange>>,
 }
 
 /// A parsed directive with the tokens that its operands refer to. It displays as the directive, printed back.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     /// The language that the sentinel belongs to.
     pub language: Language,
     /// The directive, unless its name is wrong.
-    pub directive: Option<Directive>,
+    pub directive: Option<&'a Directive>,
     /// The further directives of an `omp::sequence` attribute.
-    pub inner: Vec<Directive>,
+    pub inner: &'a [Directive],
     /// Its faults, located by bytes of the text.
-    pub diagnostics: Vec<Diagnostic<TextRange>>,
+    pub diagnostics: &'a [Diagnostic<TextRange>],
     lexer: &'a lexer::Lexer,
+}
+
+/// The lines of `text`, each without its `\n`.
+pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', text).or((!text.is_empty()).then_some(text.len()))?;
+        let line = &text[..end];
+        text = text.get(end + 1..).unwrap_or_default();
+        Some(line)
+    })
 }
 
 impl LineParser {
@@ -57,40 +71,38 @@ impl LineParser {
         self.parse_bytes(text.as_ref())
     }
 
+    #[inline(never)]
     fn parse_bytes(&mut self, text: &[u8]) -> Line<'_> {
         let sentinel = self.lexer.lex(text);
         let lexer = &self.lexer;
         let language = if sentinel == Some(lexer::Sentinel::Comment) { Language::Fortran } else { Language::C };
         let options = Options { language, version: self.version, extensions: self.extensions };
         let all = TokenRange::new(0, lexer.tokens.len() as u32);
-        let (mut reports, mut inner) = (Vec::new(), Vec::new());
-        let directive = match sentinel {
+        let mut reports = Vec::new();
+        self.inner.clear();
+        match sentinel {
             Some(lexer::Sentinel::Attribute) => {
-                inner = attribute(&lexer.tokens, options, &mut reports);
-                (!inner.is_empty()).then(|| inner.remove(0))
+                self.inner = attribute(&lexer.tokens, options, &mut reports);
+                self.directive = (!self.inner.is_empty()).then(|| self.inner.remove(0));
             }
-            Some(_) => parse_directive(&lexer.tokens, all, options, &mut reports),
+            Some(_) => parse_into(&lexer.tokens, all, options, &mut reports, &mut self.directive),
             None => {
-                reports.push(Diagnostic::new(
-                    &UNKNOWN_DIRECTIVE,
-                    all,
-                    "a directive starts with `#pragma omp` or `!$omp`",
-                ));
-                None
+                let message = "a directive starts with `#pragma omp` or `!$omp`";
+                reports.push(Diagnostic::new(&UNKNOWN_DIRECTIVE, all, message));
+                self.directive = None;
             }
-        };
-        let mut diagnostics = Vec::new();
-        if !reports.is_empty() {
-            diagnostics.extend(reports.into_iter().map(|report| report.map(|range| lexer.bytes(range))));
         }
-        Line { language, directive, inner, diagnostics, lexer }
+        if !reports.is_empty() || !self.diagnostics.is_empty() {
+            self.diagnostics = reports.into_iter().map(|report| report.map(|range| lexer.bytes(range))).collect();
+        }
+        Line { language, directive: self.directive.as_ref(), inner: &self.inner, diagnostics: &self.diagnostics, lexer }
     }
 }
 
 /// The directives of `[[ … ]]`.
 #[cold]
 fn attribute(tokens: &[Token], options: Options, reports: &mut Vec<Diagnostic<TokenRange>>) -> Vec<Directive> {
-    let tokens = tokens.strip_suffix(&[Token::fixed(TokenKind::Semicolon)]).unwrap_or(tokens);
+    let tokens = &tokens[..tokens.len() - usize::from(tokens.last().is_some_and(|it| it.kind == TokenKind::Semicolon))];
     let closers = tokens.iter().rev().take(2).filter(|token| token.kind == TokenKind::RightBracket).count();
     let inside = TokenRange::new(2, (tokens.len() - closers) as u32);
     match expand_attribute(tokens, inside).filter(|_| closers == 2).unwrap_or(Err(inside)) {
@@ -128,12 +140,12 @@ impl Line<'_> {
 
     /// The directive with each operand as its text.
     pub fn to_owned_directive(&self) -> Option<Directive<String>> {
-        Some(self.directive.as_ref()?.map(|operand, _| self.text(*operand)))
+        Some(self.directive?.map(|operand, _| self.text(*operand)))
     }
 
     /// Appends the directive to `out`, on one line and with its sentinel.
     pub fn write(&self, out: &mut Vec<u8>) {
-        let Some(directive) = &self.directive else { return };
+        let Some(directive) = self.directive else { return };
         let write = |directive: &Directive, out: &mut Vec<u8>| {
             directive.write(self.language, out, |operand, out| write_tokens(self.tokens(), *operand, out));
         };
@@ -148,7 +160,7 @@ impl Line<'_> {
             }
             return write(directive, out);
         }
-        for (index, directive) in [directive].into_iter().chain(&self.inner).enumerate() {
+        for (index, directive) in [directive].into_iter().chain(self.inner).enumerate() {
             out.extend_from_slice(if index == 0 { b"[[omp::sequence(directive(" } else { b"), directive(" });
             write(directive, out);
         }

@@ -128,7 +128,9 @@ impl<S: AsRef<[u8]>, T: Copy> FromIterator<(S, T)> for NameTable<T> {
         let mut table = Vec::new();
         for (text, value) in keywords {
             let index = Name::new(text).index();
-            table.resize(table.len().max(index + 1), None);
+            if table.len() <= index {
+                table.resize(index + 1, None);
+            }
             table[index] = Some(value);
         }
         Self(table)
@@ -148,7 +150,7 @@ struct Index {
 }
 
 const RECENT_SLOTS: usize = 2048;
-const CHUNK_BYTES: usize = 1 << 16;
+const CHUNK_BYTES: usize = 1 << 14;
 
 static INTERNER: LazyLock<Interner> = LazyLock::new(|| {
     let mut entries = HashTable::with_capacity(1 << 12);
@@ -160,9 +162,43 @@ static INTERNER: LazyLock<Interner> = LazyLock::new(|| {
     Interner { texts, index: Mutex::new(Index { entries, spare: &mut [] }) }
 });
 
+/// A text of up to 16 bytes as numbers, so that finding it again takes no loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C, packed(4))]
+struct Key {
+    head: u64,
+    tail: u64,
+    length: u32,
+}
+
 thread_local! {
-    /// Keeps threads that lex in parallel away from the lock.
-    static RECENT: [Cell<Option<Entry>>; RECENT_SLOTS] = const { [const { Cell::new(None) }; RECENT_SLOTS] };
+    /// Keeps threads that lex in parallel away from the lock. Zeros are the entry of the empty text.
+    static RECENT: [Cell<(Key, Name)>; RECENT_SLOTS] =
+        const { [const { Cell::new((Key { head: 0, tail: 0, length: 0 }, Name::EMPTY)) }; RECENT_SLOTS] };
+}
+
+impl Key {
+    /// The first and last bytes of `text`. They overlap or meet unless it is longer than 16.
+    #[inline(always)]
+    fn of(text: &[u8]) -> Self {
+        let (head, tail) = if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+            (u64::from_le_bytes(*head), u64::from_le_bytes(*tail))
+        } else if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+            (u32::from_le_bytes(*head).into(), u32::from_le_bytes(*tail).into())
+        } else if let (Some(&first), Some(&last)) = (text.first(), text.last()) {
+            (u64::from(first) << 8 | u64::from(text[text.len() / 2]), last.into())
+        } else {
+            (0, 0)
+        };
+        Self { head, tail, length: u32::try_from(text.len()).unwrap_or(u32::MAX) }
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mixed = (self.head.rotate_left(29) ^ self.tail).wrapping_mul(MIX);
+        (mixed >> (u64::BITS - RECENT_SLOTS.ilog2())) as usize
+    }
 }
 
 #[inline]
@@ -170,29 +206,39 @@ fn hash(text: &[u8]) -> u64 {
     FxBuildHasher.hash_one(text)
 }
 
+#[inline(always)]
 fn intern(text: &[u8]) -> Name {
-    let hash = hash(text);
-    RECENT.with(|recent| {
-        let slot = &recent[hash as usize % RECENT_SLOTS];
-        let entry = slot.get().filter(|entry| entry.0 == text).unwrap_or_else(|| find_or_add(text, hash));
-        slot.set(Some(entry));
-        entry.1
-    })
+    let key = Key::of(text);
+    let (recent, name) = RECENT.with(|recent| recent[key.slot()].get());
+    if recent == key && (text.len() <= 16 || has_text(name, text)) { name } else { find_or_add(text) }
 }
 
 #[inline(never)]
-fn find_or_add(text: &[u8], text_hash: u64) -> Entry {
+fn has_text(name: Name, text: &[u8]) -> bool {
+    name.as_bytes() == text
+}
+
+#[inline(never)]
+fn find_or_add(text: &[u8]) -> Name {
+    let text_hash = hash(text);
     let mut index = INTERNER.index.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(&entry) = index.entries.find(text_hash, |entry| entry.0 == text) {
-        return entry;
+    let found = index.entries.find(text_hash, |entry| entry.0 == text).map(|entry| entry.1);
+    let name = found.unwrap_or_else(|| index.add(text, text_hash));
+    let key = Key::of(text);
+    RECENT.with(|recent| recent[key.slot()].set((key, name)));
+    name
+}
+
+impl Index {
+    fn add(&mut self, text: &[u8], text_hash: u64) -> Name {
+        if self.spare.len() < text.len() {
+            self.spare = vec![0; text.len().max(CHUNK_BYTES)].leak();
+        }
+        let (stored, spare) = mem::take(&mut self.spare).split_at_mut(text.len());
+        stored.copy_from_slice(text);
+        self.spare = spare;
+        let name = Name(INTERNER.texts.push(stored) as u32);
+        self.entries.insert_unique(text_hash, (stored, name), |entry| hash(entry.0));
+        name
     }
-    if index.spare.len() < text.len() {
-        index.spare = vec![0; text.len().max(CHUNK_BYTES)].leak();
-    }
-    let (stored, spare) = mem::take(&mut index.spare).split_at_mut(text.len());
-    stored.copy_from_slice(text);
-    index.spare = spare;
-    let entry: Entry = (stored, Name(INTERNER.texts.push(stored) as u32));
-    index.entries.insert_unique(text_hash, entry, |entry| hash(entry.0));
-    entry
 }

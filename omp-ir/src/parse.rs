@@ -16,6 +16,8 @@ mod scan;
 mod selector;
 mod words;
 
+use std::cell::RefCell;
+
 use chumsky::Parser;
 use chumsky::extra::SimpleState;
 use chumsky::primitive::custom;
@@ -77,9 +79,25 @@ pub fn parse_directive(
     options: Options,
     diagnostics: &mut Vec<Diagnostic<TokenRange>>,
 ) -> Option<Directive> {
-    let own = tokens.get(range.indices())?;
+    let mut slot = None;
+    parse_into(tokens, range, options, diagnostics, &mut slot);
+    slot
+}
+
+/// Like [`parse_directive`], using the memory of the directive in `slot`.
+#[inline]
+pub(crate) fn parse_into(
+    tokens: &[Token],
+    range: TokenRange,
+    options: Options,
+    diagnostics: &mut Vec<Diagnostic<TokenRange>>,
+    slot: &mut Option<Directive>,
+) {
+    let own = tokens.get(range.indices()).unwrap_or_default();
     let mut state = SimpleState(input::State::new(own, range.start, options, diagnostics));
-    custom(directive::whole).parse_with_state(own, &mut state).into_output()
+    let slot = RefCell::new(slot);
+    let whole = custom(|input| directive::directive(input, directive::Extent::Line, &mut slot.borrow_mut()));
+    whole.parse_with_state(own, &mut state);
 }
 
 /// The name and form of the directive in `tokens`, which start after `PragmaStart`, without parsing its clauses.

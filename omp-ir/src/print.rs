@@ -4,8 +4,8 @@ use crate::parse::trait_spelling;
 use crate::wording::form_prefix;
 use crate::{
     AllocatorSpecification, Body, Clause, ClauseKind, Declaration, Directive, DirectiveKind, DirectiveName, Keyword,
-    Language, LoopModifier, ModifierForm, Name, Part, Syntax, Token, TokenFlags, TokenRange, Trait, TraitProperty,
-    TraitSelector,
+    Language, LoopModifier, ModifierForm, Name, Part, Syntax, Token, TokenFlags, TokenKind, TokenRange, Trait,
+    TraitProperty, TraitSelector,
 };
 
 impl Language {
@@ -57,8 +57,8 @@ pub fn write_tokens(tokens: &[Token], range: TokenRange, out: &mut Vec<u8>) {
         if index > 0 && token.flags.contains(TokenFlags::SPACE_BEFORE) {
             out.push(b' ');
         }
-        match token.kind.spelling().as_bytes() {
-            [] => out.extend_from_slice(token.text.as_bytes()),
+        let text = if token.kind == TokenKind::Identifier { &[] } else { token.kind.spelling().as_bytes() };
+        match if text.is_empty() { token.text.as_bytes() } else { text } {
             [byte] => out.push(*byte),
             bytes => out.extend_from_slice(bytes),
         }
@@ -166,6 +166,11 @@ impl<E> Printer<'_, E> {
         self.text("(");
         match syntax.body {
             _ if parts.is_empty() => self.operands(clause),
+            Body::List(_) if let ([Part::Keyword(keyword)], [], [_, ..]) = (parts, syntax.after, clause.list()) => {
+                self.keyword(*keyword);
+                self.text(": ");
+                self.operands(clause);
+            }
             Body::One(_) | Body::List(_) | Body::Keyword(_) | Body::Schedule(_) | Body::Directives => {
                 self.regular(clause, parts, syntax);
             }

@@ -8,7 +8,7 @@ mod syntax;
 mod version;
 
 pub use clauses::{ClauseKind, ClauseSpec};
-pub(crate) use compound::{allowed_clauses, clauses_in_form, compound_since, extend, has_form};
+pub(crate) use compound::{allowed_clauses, can_extend, clauses_in_form, compound_since, has_form};
 pub(crate) use directives::set;
 pub use directives::{Association, Category, DirectiveKind, DirectiveSpec, EndRule};
 pub use set::ClauseSet;

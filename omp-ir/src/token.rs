@@ -70,10 +70,10 @@ macro_rules! token_kinds {
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
             /// The text of a punctuator; empty for other kinds.
+            #[inline]
             pub const fn spelling(self) -> &'static str {
-                match self {
-                    $(Self::$kind => $spelling,)*
-                }
+                const SPELLINGS: &[&str] = &[$($spelling),*];
+                SPELLINGS[self as usize]
             }
         }
     };
@@ -154,6 +154,7 @@ token_kinds! {
 
 /// A half-open range of indices into a token vector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TokenRange {
     /// The first token.
     pub start: u32,

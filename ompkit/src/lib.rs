@@ -35,6 +35,8 @@ pub use flags::{Argument, Flags, Role};
 #[cfg(feature = "lowering")]
 pub use lowering::{LowerOptions, Lowered};
 pub use omp_ast::{Config, FortranConfig, MacroFlag, SourceForm};
+/// OpenMPIR: the directive model with its parser and printer.
+pub use omp_ir as ir;
 pub use omp_ir::{Code, Edit, FileId, Fix, Label, Language, Safety, Severity, Span, Version};
 pub use omp_runtime::{Device, Runtime, Support};
 pub use project::{Project, Unit};

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod dump;
 mod lower;
+mod parse;
 
 use std::ffi::OsString;
 
@@ -30,6 +31,9 @@ pub(crate) enum Command {
     /// Print a source as one stage of the pipeline sees it
     #[command(after_help = SOURCE_OPTIONS)]
     Dump(dump::Dump),
+    /// Parse one directive a line, and print each back or its error
+    #[command(after_help = "With --openmp-version=VERSION, what that version lacks is an error.")]
+    Parse(parse::Parse),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -49,6 +53,7 @@ impl Command {
             Self::Lower(command) => command.run(session),
             Self::Check(command) => command.run(session),
             Self::Dump(command) => command.run(session),
+            Self::Parse(command) => command.run(session),
             Self::Completions(command) => command.run(),
         }
     }

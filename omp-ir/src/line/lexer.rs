@@ -1,5 +1,7 @@
 //! Turns the text of one directive into tokens.
 
+use std::sync::OnceLock;
+
 use crate::{Name, TextRange, Token, TokenFlags, TokenKind as T, TokenRange, respace_fixed_form};
 
 /// How a directive is marked.
@@ -14,11 +16,10 @@ pub(super) enum Sentinel {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lexer {
     pub(super) tokens: Vec<Token>,
-    /// The bytes of each token.
-    spans: Vec<(u32, u32)>,
-    /// Where the tokens start.
-    start: u32,
-    /// Room for lowering the case of a Fortran word.
+    text: Vec<u8>,
+    /// The bytes of each token. Few callers ask, so the text is read again when one does.
+    spans: OnceLock<Vec<TextRange>>,
+    /// Room for the text in lower case.
     lowered: Vec<u8>,
 }
 
@@ -32,92 +33,137 @@ static IS_WORD: [bool; 256] = {
     table
 };
 
+/// For each byte, the token that it starts, if the byte alone tells.
+static STARTS: [T; 256] = {
+    let (mut table, mut byte) = ([T::Other; 256], 0);
+    while byte < 256 {
+        table[byte] = match byte as u8 {
+            b'0'..=b'9' => T::Number,
+            b'(' => T::LeftParen,
+            b')' => T::RightParen,
+            b'[' => T::LeftBracket,
+            b']' => T::RightBracket,
+            b'{' => T::LeftBrace,
+            b'}' => T::RightBrace,
+            b',' => T::Comma,
+            b':' => T::Colon,
+            _ if IS_WORD[byte] => T::Identifier,
+            _ => T::Other,
+        };
+        byte += 1;
+    }
+    table
+};
+
 impl Lexer {
     /// Replaces the tokens with those after the sentinel of `text`.
+    #[inline]
     pub(super) fn lex(&mut self, text: &[u8]) -> Option<Sentinel> {
         self.tokens.clear();
-        self.spans.clear();
-        self.start = 0;
+        self.text.clear();
+        self.spans.take();
         let (sentinel, start) = sentinel(text).filter(|_| u32::try_from(text.len()).is_ok())?;
-        self.start = start as u32;
-        match sentinel {
-            Sentinel::Comment => {
-                self.tokenize::<true>(text, start);
-                if matches!(text.first(), Some(b'c' | b'C' | b'*')) {
-                    self.respace();
-                }
-            }
-            _ => self.tokenize::<false>(text, start),
+        self.text.extend_from_slice(text);
+        // A local vector stays in registers.
+        let mut tokens = std::mem::take(&mut self.tokens);
+        if sentinel != Sentinel::Comment {
+            tokenize(text, text, start, false, |token, _| tokens.push(token));
+            self.tokens = tokens;
+            return Some(sentinel);
+        }
+        // Whole blocks are lowered at once.
+        self.lowered.clone_from(&self.text);
+        self.lowered.resize(text.len().next_multiple_of(16), 0);
+        self.lowered
+            .as_chunks_mut::<16>()
+            .0
+            .iter_mut()
+            .for_each(|block| *block = block.map(|byte| byte.to_ascii_lowercase()));
+        tokenize(&self.lowered[..text.len()], text, start, true, |token, _| tokens.push(token));
+        self.tokens = tokens;
+        if matches!(text.first(), Some(b'c' | b'C' | b'*')) {
+            self.respace();
         }
         Some(sentinel)
     }
 
     /// The bytes of `range`. An empty range stands just after the token before it.
     pub(super) fn bytes(&self, range: TokenRange) -> TextRange {
-        let end = range.end.checked_sub(1).and_then(|last| self.spans.get(last as usize)).map_or(self.start, |it| it.1);
-        let start = self.spans.get(range.start as usize).map_or(end, |it| it.0.min(end));
-        TextRange::new(start.into(), end.into())
+        let spans = self.spans.get_or_init(|| {
+            let mut spans = Vec::with_capacity(self.tokens.len());
+            if let Some((sentinel, start)) = sentinel(&self.text) {
+                tokenize(&self.text, &self.text, start, sentinel == Sentinel::Comment, |_, span| spans.push(span));
+            }
+            spans
+        });
+        let last = range.end.checked_sub(1).and_then(|last| spans.get(last as usize));
+        let end = last.map_or_else(|| (sentinel(&self.text).map_or(0, |it| it.1) as u32).into(), |it| it.end());
+        TextRange::new(spans.get(range.start as usize).map_or(end, |it| it.start().min(end)), end)
     }
 
     #[cold]
     fn respace(&mut self) {
         let Some(tokens) = respace_fixed_form(&self.tokens) else { return };
-        let span = |bytes: TextRange| (u32::from(bytes.start()), u32::from(bytes.end()));
-        (self.tokens, self.spans) = tokens.into_iter().map(|(token, from)| (token, span(self.bytes(from)))).unzip();
+        let (tokens, spans): (_, Vec<_>) = tokens.into_iter().map(|(token, from)| (token, self.bytes(from))).unzip();
+        (self.tokens, self.spans) = (tokens, spans.into());
     }
+}
 
-    fn tokenize<const FORTRAN: bool>(&mut self, text: &[u8], mut at: usize) {
-        let mut flags = TokenFlags::empty();
-        while let Some(&byte) = text.get(at) {
-            let start = at;
-            let rest = &text[at..];
-            let (kind, length) = match byte {
-                b' ' => {
-                    (flags, at) = (TokenFlags::SPACE_BEFORE, at + 1);
-                    continue;
-                }
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80.. => (T::Identifier, word_length(rest)),
-                b'(' => (T::LeftParen, 1),
-                b')' => (T::RightParen, 1),
-                b',' => (T::Comma, 1),
-                b'[' => (T::LeftBracket, 1),
-                b']' => (T::RightBracket, 1),
-                b':' if rest.get(1) != Some(&b':') => (T::Colon, 1),
-                b'0'..=b'9' => (T::Number, number_length(rest, FORTRAN)),
-                _ => match rare_token(rest, FORTRAN) {
-                    (Some(kind), length) => (kind, length),
-                    (None, length) => {
-                        (flags, at) = (TokenFlags::SPACE_BEFORE, at + length);
-                        continue;
-                    }
-                },
-            };
-            at += length;
-            let text = match kind {
-                T::Identifier | T::Number | T::DotOperator if FORTRAN => self.lower_case(&rest[..length]),
-                T::Identifier | T::Number | T::String | T::Character | T::Other => Name::new(&rest[..length]),
-                _ => Name::of_punctuator(kind),
-            };
-            self.tokens.push(Token { text, kind, flags });
-            self.spans.push((start as u32, at as u32));
-            flags = TokenFlags::empty();
+/// Hands the tokens of `text[start..]` to `emit`. Strings are taken from `original`, which differs at most in case.
+#[inline(always)]
+fn tokenize(text: &[u8], original: &[u8], start: usize, is_fortran: bool, mut emit: impl FnMut(Token, TextRange)) {
+    let mut rest = &text[start..];
+    let mut flags = TokenFlags::empty();
+    while let [byte, after @ ..] = rest {
+        if *byte == b' ' {
+            (flags, rest) = (TokenFlags::SPACE_BEFORE, after);
+            continue;
         }
+        let at = text.len() - rest.len();
+        let mut kind = STARTS[usize::from(*byte)];
+        let (name, next) = if kind == T::Identifier {
+            let (word, next) = rest.split_at(1 + word_length(after));
+            (Name::new(word), next)
+        } else if kind as u8 > T::Other as u8 && (kind != T::Colon || after.first() != Some(&b':')) {
+            (Name::of_punctuator(kind), after)
+        } else {
+            let (token, length) = other_token(rest, &original[at..], is_fortran);
+            let Some(token) = token else {
+                (flags, rest) = (TokenFlags::SPACE_BEFORE, &rest[length..]);
+                continue;
+            };
+            kind = token.kind;
+            (token.text, &rest[length..])
+        };
+        let end = (text.len() - next.len()) as u32;
+        emit(Token { text: name, kind, flags }, TextRange::new(end.min(at as u32).into(), end.into()));
+        (flags, rest) = (TokenFlags::empty(), next);
     }
+}
 
-    #[inline]
-    fn lower_case(&mut self, word: &[u8]) -> Name {
-        if !word.iter().any(u8::is_ascii_uppercase) {
-            return Name::new(word);
-        }
-        self.lowered.clear();
-        self.lowered.extend(word.iter().map(u8::to_ascii_lowercase));
-        Name::new(&self.lowered)
-    }
+/// The token that starts `text`, or none for white space, a comment or a continuation, and its length.
+#[inline(never)]
+fn other_token(text: &[u8], original: &[u8], is_fortran: bool) -> (Option<Token>, usize) {
+    let (kind, length) = match text {
+        [b'0'..=b'9', ..] => (Some(T::Number), number_length(text, is_fortran)),
+        _ => rare_token(text, is_fortran),
+    };
+    let token = kind.map(|kind| match kind {
+        T::Number | T::DotOperator => Token::new(kind, Name::new(&text[..length])),
+        T::String | T::Character | T::Other => Token::new(kind, Name::new(&original[..length])),
+        _ => Token::fixed(kind),
+    });
+    (token, length)
 }
 
 /// The sentinel and where the tokens start. Those of `ompx` start at that word.
 #[inline]
 fn sentinel(text: &[u8]) -> Option<(Sentinel, usize)> {
+    if text.starts_with(b"#pragma omp ") {
+        return Some((Sentinel::Pragma, "#pragma omp".len()));
+    } else if text.starts_with(b"!$omp ") {
+        return Some((Sentinel::Comment, "!$omp".len()));
+    }
     let line = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii_start();
     let (sentinel, rest) = match line {
         [b'#', rest @ ..] => {
@@ -136,9 +182,11 @@ fn sentinel(text: &[u8]) -> Option<(Sentinel, usize)> {
     Some((sentinel, text.len() - rest.len() + length))
 }
 
-#[inline]
+#[inline(always)]
 fn word_length(text: &[u8]) -> usize {
-    text.iter().position(|byte| !IS_WORD[usize::from(*byte)]).unwrap_or(text.len())
+    let end = |bytes: &[u8]| bytes.iter().position(|byte| !IS_WORD[usize::from(*byte)]);
+    // A window of known size needs no test for the end of the text.
+    text.first_chunk::<12>().and_then(|window| end(window)).or_else(|| end(text)).unwrap_or(text.len())
 }
 
 #[inline]
@@ -165,8 +213,7 @@ fn dot_operator_length(text: &[u8]) -> Option<usize> {
     (letters > 0 && text.get(letters + 1) == Some(&b'.')).then_some(letters + 2)
 }
 
-/// The kind and length of the token that starts `text`, or no kind for white space, a comment or a continuation.
-#[inline(never)]
+/// The kind and length of what is no name, no bracket and starts with no digit.
 fn rare_token(text: &[u8], is_fortran: bool) -> (Option<T>, usize) {
     let line_length = || memchr::memchr(b'\n', text).unwrap_or(text.len());
     let (kind, length) = match text {

@@ -72,6 +72,7 @@ impl DirectiveName {
         rest.iter().try_fold(Self::from(*first), |name, leaf| name.followed_by(*leaf))
     }
 
+    #[inline]
     pub(crate) fn followed_by(mut self, leaf: DirectiveKind) -> Option<Self> {
         *self.leaves.get_mut(usize::from(self.length))? = leaf;
         self.length += 1;
@@ -96,8 +97,9 @@ impl DirectiveName {
     }
 
     /// The name with `leaf` added at the end, if that is legal.
+    #[inline]
     pub fn extended(self, leaf: DirectiveKind) -> Option<Self> {
-        crate::table::extend(self, leaf)
+        self.followed_by(leaf).filter(|_| crate::table::can_extend(&self, leaf))
     }
 
     /// Whether `language` has it in `form`.

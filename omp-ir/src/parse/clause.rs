@@ -3,7 +3,9 @@
 use chumsky::prelude::*;
 
 use super::directive::{self, Extent};
-use super::input::{Cursor, Input, Parsed, Rule, expect, expression, identifier, keyword, list, operand, token};
+use super::input::{
+    Cursor, Input, Parsed, Rule, expect, expression, identifier, keyword, list, operand, read_operand, token,
+};
 use super::{declaration, modifier, name, report, selector};
 use crate::{
     AllocatorSpecification, Body, Clause, ClauseKind, DependenceType, DirectiveName, DoacrossType, Form, Keyword,
@@ -11,6 +13,7 @@ use crate::{
 };
 
 /// `( [modifiers :] body [: modifiers] )`, which has `colons` colons of its own.
+#[inline]
 pub(super) fn contents(input: &mut Input<'_, '_>, syntax: &'static Syntax, colons: u32, clause: &mut Clause) -> Parsed {
     if syntax.body == Body::None {
         return input.expected("a clause");
@@ -20,12 +23,15 @@ pub(super) fn contents(input: &mut Input<'_, '_>, syntax: &'static Syntax, colon
         clause.parts.push(Part::Keyword(input.parse(keyword(DependenceType::KEYWORDS))?));
         return input.parse(expect(TokenKind::RightParen));
     }
+    let mut filled = 0;
     if colons > 0 && modifiers_lead(input, syntax, colons) {
-        modifier::modifiers(input, syntax.before, TokenKind::Colon, clause)?;
+        filled = modifier::modifiers(input, syntax.before, TokenKind::Colon, clause)?;
         input.parse(expect(TokenKind::Colon))?;
-    } else if syntax.before.iter().any(|slot| slot.required) {
+    }
+    if syntax.required & !filled != 0 {
         let at = input.position();
-        return input.fail(|state| report::missing_modifier(state, at, syntax.before, clause));
+        let slot = syntax.before[(syntax.required & !filled).trailing_zeros() as usize];
+        return input.fail(|state| report::missing_modifier(state, at, slot.form, clause.kind));
     }
     body(input, syntax, clause)?;
     if !syntax.after.is_empty() && input.eat(TokenKind::Colon) {
@@ -48,10 +54,14 @@ fn modifiers_lead(input: &mut Input<'_, '_>, syntax: &Syntax, colons: u32) -> bo
 #[inline]
 fn body(input: &mut Input<'_, '_>, syntax: &'static Syntax, clause: &mut Clause) -> Parsed {
     match syntax.body {
-        Body::One(role) => clause.operands.push(input.parse(operand(role, syntax.whole))?),
+        Body::One(role) => clause.operands.push(read_operand(input, role, syntax.whole)?),
         Body::List(role) if clause.kind == ClauseKind::Linear => linear_list(input, role, clause)?,
         Body::List(role) => {
-            clause.operands = input.parse(list(operand(role, syntax.whole)))?;
+            // A loop fills the clause in place, at a third of the cost of collecting.
+
+            while clause.operands.is_empty() || input.eat(TokenKind::Comma) {
+                clause.operands.push(read_operand(input, role, syntax.whole)?);
+            }
             if clause.kind == ClauseKind::Depend {
                 take_all_memory(input, clause);
             }
@@ -190,5 +200,9 @@ fn variant(input: &mut Input<'_, '_>) -> Parsed<Option<Part>> {
 }
 
 fn nested<'a>(extent: Extent) -> impl Rule<'a, Part> {
-    custom(move |input: &mut Input<'a, '_>| directive::directive(input, extent)).map(|it| Part::Directive(Box::new(it)))
+    custom(move |input: &mut Input<'a, '_>| {
+        let mut slot = None;
+        directive::directive(input, extent, &mut slot)?;
+        slot.map(|it| Part::Directive(Box::new(it))).ok_or_else(EmptyErr::default)
+    })
 }

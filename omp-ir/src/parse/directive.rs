@@ -8,7 +8,7 @@ use super::{clause, report, scan, words};
 use crate::table::compound_since;
 use crate::{
     Body, Clause, ClauseKind, ClauseSet, Directive, DirectiveKind, DirectiveName, Form, Keyword, Language, Part,
-    Syntax, TokenKind, validate,
+    Syntax, Token, TokenKind, TokenRange, validate,
 };
 
 /// Clauses nest through `apply`, `when` and selectors. No program needs more levels than this.
@@ -24,24 +24,22 @@ pub(super) enum Extent {
     ListItem,
 }
 
-/// A directive that fills the input.
-pub(super) fn whole(input: &mut Input<'_, '_>) -> Parsed<Directive> {
-    directive(input, Extent::Line)
-}
-
-pub(super) fn directive(input: &mut Input<'_, '_>, extent: Extent) -> Parsed<Directive> {
+/// Reads a directive into `slot`, using the memory of the one there. It ends empty if the name is wrong.
+pub(super) fn directive(input: &mut Input<'_, '_>, extent: Extent, slot: &mut Option<Directive>) -> Parsed {
     let reports = input.state().diagnostics.len();
+    let mut spare = slot.take().map(|old| old.clauses).unwrap_or_default();
+    spare.clear();
     let head = head(input)?;
-    let mut directive = Directive::new(head.name).with_form(head.form);
+    let directive = slot.insert(Directive { form: head.form, clauses: spare, ..Directive::new(head.name) });
     directive.name_range = input.advance(head.length);
-    argument(input, &mut directive);
-    clauses(input, &mut directive, extent);
+    argument(input, directive);
+    clauses(input, directive, extent);
     directive.range = input.since(directive.name_range.start);
     let state = &mut input.state().0;
     let is_complete = state.diagnostics.len() == reports;
     let source = validate::Source { tokens: state.tokens, base: state.base, options: state.options };
-    validate::directive(&directive, is_complete, source, state.diagnostics);
-    Ok(directive)
+    validate::directive(directive, is_complete, source, state.diagnostics);
+    Ok(())
 }
 
 #[inline]
@@ -73,8 +71,7 @@ fn argument(input: &mut Input<'_, '_>, directive: &mut Directive) {
     }
     let is_absent = input.kind(0) != TokenKind::LeftParen;
     if is_absent && (!syntax.optional || kind == DirectiveKind::Allocate && input.language() == Language::C) {
-        let _: Parsed = input.fail(|state| report::missing_argument(state, name));
-        input.state().failed = false;
+        missing_argument(input, name);
     } else if !is_absent || kind == DirectiveKind::Extension {
         let start = input.position();
         if parentheses(input, syntax, &mut argument) {
@@ -99,7 +96,11 @@ fn extension(input: &mut Input<'_, '_>, index: u32, clause: &mut Clause) -> &'st
 
 #[inline]
 fn clauses(input: &mut Input<'_, '_>, directive: &mut Directive, extent: Extent) {
+    if input.rest().is_empty() {
+        return;
+    }
     let allowed = directive.name.clauses_in_form(directive.form);
+    let owner = Owner { name: directive.name, form: directive.form, allowed, name_end: directive.name_range.end };
     loop {
         match input.kind(0) {
             TokenKind::PragmaEnd if input.rest().is_empty() => return,
@@ -108,8 +109,7 @@ fn clauses(input: &mut Input<'_, '_>, directive: &mut Directive, extent: Extent)
             TokenKind::Comma if input.kind(1) == TokenKind::Identifier => input.skip(),
             _ => {}
         }
-        let is_first = directive.clauses.is_empty() && directive.argument.is_none();
-        let owner = Owner { name: directive.name, form: directive.form, allowed, is_first };
+
         let _ = clause(input, &owner, &mut directive.clauses);
     }
 }
@@ -124,38 +124,55 @@ pub(super) struct Owner {
     pub(super) name: DirectiveName,
     pub(super) form: Form,
     pub(super) allowed: ClauseSet,
-    /// Whether only the name comes before the clause.
-    pub(super) is_first: bool,
+    /// The index of the token after its name.
+    pub(super) name_end: u32,
 }
 
 /// Adds one clause to `clauses`, or reports it and moves past it.
 #[inline]
 pub(super) fn clause(input: &mut Input<'_, '_>, owner: &Owner, clauses: &mut Vec<Clause>) -> Parsed {
     let start = input.position();
-    let (mut clause, syntax) = match input.word().clause.filter(|kind| owner.allowed.contains(*kind)) {
-        Some(kind) => (Clause::new(kind), &kind.spec().syntax),
-        None => unusual_clause(input, owner).inspect_err(|_| skip_clause(input))?,
-    };
-    let name = input.advance(1);
-    let is_read = if input.kind(0) == TokenKind::LeftParen && syntax.body != Body::Construct {
-        parentheses(input, syntax, &mut clause)
-    } else if !syntax.optional {
-        let _: Parsed = input.fail(|state| report::missing_argument(state, name));
-        !std::mem::take(&mut input.state().failed)
-    } else {
-        true
-    };
-    if !is_read {
-        return Err(EmptyErr::default());
+    if clauses.capacity() == 0 {
+        // Most directives have few clauses, and this is cheaper than growing.
+        *clauses = Vec::with_capacity(4);
     }
-    clause.range = input.since(start);
-    clauses.push(clause);
-    Ok(())
+    // The clause is filled where it will stay: moving it would cost as much as parsing it.
+    let kind = input.word().clause.filter(|kind| owner.allowed.contains(*kind));
+    let clause = clauses.push_mut(Clause::new(kind.unwrap_or(ClauseKind::Argument)));
+    let syntax = match kind {
+        Some(kind) => Ok(&kind.spec().syntax),
+        None => unusual_clause(input, owner, clause).inspect_err(|_| skip_clause(input)),
+    };
+    if syntax.is_ok_and(|syntax| name_and_argument(input, syntax, clause)) {
+        clause.range = input.since(start);
+        return Ok(());
+    }
+    clauses.pop();
+    Err(EmptyErr::default())
+}
+
+#[inline(always)]
+fn name_and_argument(input: &mut Input<'_, '_>, syntax: &'static Syntax, clause: &mut Clause) -> bool {
+    let name = input.advance(1);
+    if input.kind(0) == TokenKind::LeftParen && syntax.body != Body::Construct {
+        return parentheses(input, syntax, clause);
+    }
+    if !syntax.optional {
+        missing_argument(input, name);
+    }
+    syntax.optional
+}
+
+#[cold]
+fn missing_argument(input: &mut Input<'_, '_>, name: TokenRange) {
+    let state = input.state();
+    let report = report::missing_argument(state, name);
+    state.diagnostics.push(report);
 }
 
 /// A clause under an older name, the construct that is cancelled, an extension or a fault.
 #[inline(never)]
-fn unusual_clause(input: &mut Input<'_, '_>, owner: &Owner) -> Parsed<(Clause, &'static Syntax)> {
+fn unusual_clause(input: &mut Input<'_, '_>, owner: &Owner, clause: &mut Clause) -> Parsed<&'static Syntax> {
     use DirectiveKind::{For, Parallel, Sections, Taskgroup};
     let (at, word) = (input.position(), input.word());
     let (kind, old_spelling) = match (word.clause, word.leaf) {
@@ -168,21 +185,20 @@ fn unusual_clause(input: &mut Input<'_, '_>, owner: &Owner) -> Parsed<(Clause, &
         _ => (ClauseKind::Argument, false),
     };
     if owner.name == DirectiveKind::Extension && input.kind(0) == TokenKind::Identifier {
-        let mut clause = Clause::new(ClauseKind::Extension);
-        let syntax = extension(input, at, &mut clause);
-        return Ok((clause, syntax));
+        clause.kind = ClauseKind::Extension;
+        return Ok(extension(input, at, clause));
     }
     if !owner.allowed.contains(kind) {
         return input.fail(|state| report::wrong_clause(state, at, owner));
     }
-    let mut clause = Clause { old_spelling, ..Clause::new(kind) };
+    (clause.kind, clause.old_spelling) = (kind, old_spelling);
     let mut syntax = &kind.spec().syntax;
     match (kind, word.leaf) {
-        (ClauseKind::Extension, _) => syntax = extension(input, at, &mut clause),
+        (ClauseKind::Extension, _) => syntax = extension(input, at, clause),
         (ClauseKind::CancelConstruct, Some(leaf)) => clause.parts.push(Part::Construct(leaf.into())),
         _ => {}
     }
-    Ok((clause, syntax))
+    Ok(syntax)
 }
 
 /// Moves past a clause that has been reported.
@@ -233,14 +249,14 @@ fn parentheses(input: &mut Input<'_, '_>, syntax: &'static Syntax, clause: &mut 
 }
 
 /// A `)` that comes too early most likely ends the clause; after any other mismatch nothing can be trusted.
-fn resume_after_unbalanced(tokens: &[crate::Token], index: usize) -> usize {
+fn resume_after_unbalanced(tokens: &[Token], index: usize) -> usize {
     let next = tokens.get(index + 1).map(|token| token.kind);
     let ends_clause = tokens[index].kind == TokenKind::RightParen && next == Some(TokenKind::Identifier);
     if ends_clause { index + 1 } else { tokens.len() }
 }
 
-/// Turns the words that only look like operands into keywords.
-pub(super) fn reserved(input: &mut Input<'_, '_>, operand: crate::TokenRange) -> Option<Keyword> {
+/// The keyword that `operand` starts with.
+pub(super) fn reserved(input: &mut Input<'_, '_>, operand: TokenRange) -> Option<Keyword> {
     let state = input.state();
     state.words.get(state.token(operand.start)).keyword
 }

@@ -64,7 +64,9 @@ pub(super) trait Cursor<'a> {
     #[inline]
     fn eat(&mut self, kind: TokenKind) -> bool {
         let found = self.kind(0) == kind;
-        self.advance(usize::from(found));
+        if found {
+            self.advance(1);
+        }
         found
     }
 
@@ -100,6 +102,7 @@ impl<'a> Cursor<'a> for Input<'a, '_> {
     }
 
     #[cold]
+    #[inline(never)]
     fn fail<T>(&mut self, report: impl FnOnce(&State<'a>) -> Report) -> Parsed<T> {
         let state = self.state();
         if !std::mem::replace(&mut state.failed, true) {
@@ -156,13 +159,19 @@ pub(super) fn list<'a, O, C: FromIterator<O>>(item: impl Rule<'a, O>) -> impl Ru
 /// The tokens of one operand.
 #[inline]
 pub(super) fn operand<'a>(role: Role, whole: bool) -> impl Rule<'a, TokenRange> {
-    custom(move |input: &mut Input<'a, '_>| match scan::operand(input.rest(), role, whole, input.language()) {
+    custom(move |input: &mut Input<'a, '_>| read_operand(input, role, whole))
+}
+
+#[inline(always)]
+pub(super) fn read_operand(input: &mut Input<'_, '_>, role: Role, whole: bool) -> Parsed<TokenRange> {
+    match scan::operand(input.rest(), role, whole, input.language()) {
+        Ok(1) => Ok(input.advance(1)),
         Ok(length) => Ok(input.advance(length)),
         Err((flaw, index)) => {
             let start = input.position();
             input.fail(|state| report::flawed_operand(state, role, flaw, start, start + index as u32))
         }
-    })
+    }
 }
 
 #[inline]

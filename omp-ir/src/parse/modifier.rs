@@ -12,20 +12,19 @@ use crate::{
     LoopModifier, Modifier, ModifierForm, Name, Part, ReductionOperator, Role, TokenKind,
 };
 
-/// `modifier {, modifier}`, up to the token `end`.
+/// `modifier {, modifier}`, up to the token `end`. Gives a bit for each slot that was filled.
 pub(super) fn modifiers(
     input: &mut Input<'_, '_>,
     slots: &'static [Modifier],
     end: TokenKind,
     clause: &mut Clause,
-) -> Parsed {
-    let start = input.position();
-    let mut filled = 0u64;
+) -> Parsed<u32> {
+    let mut filled = 0u32;
     loop {
         let at = input.position();
-        let slot = find_slot(input, slots, end, clause.kind, at == start);
+        let slot = find_slot(input, slots, end, clause.kind, filled == 0);
         // A directive-name modifier has the bit after all slots.
-        let bit = 1u64.unbounded_shl(slot.unwrap_or(slots.len()) as u32);
+        let bit = 1u32.unbounded_shl(slot.unwrap_or(slots.len()) as u32);
         match slot.map(|index| slots[index].form) {
             Some(form) => modifier(input, form, slots, clause)?,
             None => directive_name(input, slots, end, clause)?,
@@ -38,13 +37,9 @@ pub(super) fn modifiers(
         // Until 6.0 the commas between the modifiers of `map` were optional.
         let comma_is_implied = clause.kind == ClauseKind::Map && input.kind(0) == TokenKind::Identifier;
         if !input.eat(TokenKind::Comma) && !comma_is_implied {
-            break;
+            return Ok(filled);
         }
     }
-    if slots.iter().enumerate().any(|(index, slot)| slot.required && filled.unbounded_shr(index as u32) & 1 == 0) {
-        return input.fail(|state| report::missing_modifier(state, start, slots, clause));
-    }
-    Ok(())
 }
 
 /// The slot that the next tokens fill. No word is reserved, so what follows a word decides.
@@ -65,6 +60,12 @@ fn find_slot(
             return Some(slots.len() - 1);
         }
     }
+    if let Some(word) = word.filter(|_| ends(next)) {
+        let has_word = |slot: &Modifier| matches!(slot.form, ModifierForm::Keyword(keywords) if keywords.iter().any(|it| *it == word));
+        if let Some(slot) = slots.iter().position(has_word) {
+            return Some(slot);
+        }
+    }
     let is_call = next == TokenKind::LeftParen && word.is_some() && {
         let length = scan::extent(&input.rest()[2..], |_| false);
         ends(input.kind(length + 3))
@@ -72,7 +73,6 @@ fn find_slot(
     let is = |keyword| word == Some(keyword);
     let is_among = |keywords: &[Keyword]| word.is_some_and(|word| keywords.contains(&word));
     slots.iter().position(|slot| match slot.form {
-        ModifierForm::Keyword(keywords) => is_among(keywords) && ends(next),
         ModifierForm::Value(keyword) => is_call && is(keyword),
         ModifierForm::Iterator => is_call && is(Keyword::Iterator),
         ModifierForm::Mapper => is_call && is(Keyword::Mapper),
@@ -86,7 +86,7 @@ fn find_slot(
                 input.kind(length) != TokenKind::Comma
             }
         }
-        ModifierForm::ReductionIdentifier => false,
+        ModifierForm::Keyword(_) | ModifierForm::ReductionIdentifier => false,
     })
 }
 

@@ -13,6 +13,7 @@ pub(super) struct Head {
 }
 
 /// `[begin | end] leaf…`: the longest legal name at the start of `tokens`.
+#[inline]
 pub(super) fn read(tokens: &[Token], words: &Words) -> Option<Head> {
     let head = read_spaced(tokens, words);
     let next = tokens.get(head.map_or(0, |head| head.length)).filter(|next| next.kind == TokenKind::Identifier);
@@ -23,6 +24,7 @@ pub(super) fn read(tokens: &[Token], words: &Words) -> Option<Head> {
     joined.filter(|it| head.is_none_or(|head| it.length > head.length)).or(head).or_else(|| extension(tokens, words))
 }
 
+#[inline]
 fn read_spaced(tokens: &[Token], words: &Words) -> Option<Head> {
     let form = words.get(tokens.first()).form;
     let mut length = usize::from(form != Form::Plain);
@@ -46,6 +48,7 @@ fn leaf(tokens: &[Token], words: &Words) -> Option<(DirectiveKind, usize)> {
     let word = words.get(tokens.first());
     if word.starts_phrase
         && let [first, second, rest @ ..] = tokens
+        && words.get(Some(second)).continues_phrase
     {
         for (leaf, phrase) in &words.phrases {
             let follows = |third: &crate::Name| rest.first().is_some_and(|token| token.text == *third);

@@ -8,8 +8,8 @@ use super::words::{self, Words};
 use crate::codes::*;
 use crate::wording::{alternatives, closest, form_prefix};
 use crate::{
-    Clause, ClauseKind, DependenceType, Diagnostic, DirectiveKind, Form, Keyword, KeywordSet, Language, LoopModifier,
-    Modifier, ModifierForm, Name, ReductionOperator, Role, Safety, Token, TokenKind, TokenRange,
+    ClauseKind, DependenceType, Diagnostic, DirectiveKind, Form, Keyword, KeywordSet, Language, LoopModifier, Modifier,
+    ModifierForm, Name, ReductionOperator, Role, Safety, Token, TokenKind, TokenRange,
 };
 
 impl State<'_> {
@@ -131,20 +131,18 @@ pub(super) fn wrong_clause(state: &State<'_>, at: u32, owner: &Owner) -> Report 
         Some(TokenKind::RightParen | TokenKind::RightBracket) if state.depth == 0 => return unbalanced(state, at),
         _ => return expected(state, at, "a clause"),
     }
+    let is_first = at == owner.name_end;
     let has_argument = state.token(at + 1).is_some_and(|token| token.kind == TokenKind::LeftParen);
-    if let Some(report) = other_language(state, at).filter(|_| owner.is_first) {
+    if let Some(report) = other_language(state, at).filter(|_| is_first) {
         return report;
     }
-    if owner.is_first
-        && owner.name == DirectiveKind::Target
-        && matches!(&*state.text(at), "enter" | "exit")
-        && !has_argument
+    if is_first && owner.name == DirectiveKind::Target && matches!(&*state.text(at), "enter" | "exit") && !has_argument
     {
         let name = format!("target {}", state.text(at));
         let report = Diagnostic::new(&UNKNOWN_DIRECTIVE, TokenRange::at(at), format!("unknown directive `{name}`"));
         return report.with_help(format!("did you mean `{name} data`?"));
     }
-    if word.leaf.is_some() && owner.is_first && (word.clause.is_none() || word.leaf == Some(DirectiveKind::Simd)) {
+    if word.leaf.is_some() && is_first && (word.clause.is_none() || word.leaf == Some(DirectiveKind::Simd)) {
         let message = format!("`{directive}` does not combine with {}", state.found(at));
         return Diagnostic::new(&ILLEGAL_DIRECTIVE_NAME, TokenRange::at(at), message);
     }
@@ -154,8 +152,8 @@ pub(super) fn wrong_clause(state: &State<'_>, at: u32, owner: &Owner) -> Report 
     let message = format!("unknown clause {} on `{directive}`", state.found(at));
     let report = Diagnostic::new(&UNKNOWN_CLAUSE, TokenRange::at(at), message);
     let clauses = owner.allowed.iter().map(ClauseKind::name).filter(|name| !name.is_empty());
-    let leaves = words::leaves(language).filter(|leaf| owner.is_first && owner.name.extended(*leaf).is_some());
-    let phrase_ends = ["data", "update"].into_iter().filter(|_| owner.is_first && owner.name == DirectiveKind::Target);
+    let leaves = words::leaves(language).filter(|leaf| is_first && owner.name.extended(*leaf).is_some());
+    let phrase_ends = ["data", "update"].into_iter().filter(|_| is_first && owner.name == DirectiveKind::Target);
     let names = leaves.map(|leaf| leaf.spelling(language)).chain(phrase_ends).filter(|_| !has_argument);
     state.suggest(report, at, clauses.chain(names))
 }
@@ -261,16 +259,8 @@ pub(super) fn repeated_modifier(state: &State<'_>, range: TokenRange, form: Opti
     Diagnostic::new(&INVALID_MODIFIER, range, message)
 }
 
-pub(super) fn missing_modifier(state: &State<'_>, at: u32, slots: &[Modifier], clause: &Clause) -> Report {
-    let is_missing = |slot: &&Modifier| match slot.form {
-        ModifierForm::Value(keyword) => slot.required && clause.value(keyword).is_none(),
-        _ => slot.required,
-    };
-    let choices = slots.iter().find(is_missing).map(|slot| modifier_words(state, slot.form)).unwrap_or_default();
+pub(super) fn missing_modifier(state: &State<'_>, at: u32, form: ModifierForm, kind: ClauseKind) -> Report {
+    let choices = modifier_words(state, form);
     let wanted = if choices.is_empty() { "a reduction identifier".to_owned() } else { alternatives(choices) };
-    Diagnostic::new(
-        &INVALID_MODIFIER,
-        state.place(at),
-        format!("`{}` needs {wanted} and a colon before its list", clause.kind),
-    )
+    Diagnostic::new(&INVALID_MODIFIER, state.place(at), format!("`{kind}` needs {wanted} and a colon before its list"))
 }

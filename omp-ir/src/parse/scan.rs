@@ -12,11 +12,21 @@ pub(super) struct Group {
 }
 
 /// Measures the group that opens at `tokens[0]`, or gives the index of a bracket without a partner.
+#[inline]
 pub(super) fn group(tokens: &[Token]) -> Result<Group, usize> {
+    if let [_, word, close, ..] = tokens
+        && word.kind == T::Identifier
+        && close.kind == T::RightParen
+    {
+        return Ok(Group { close: 2, colons: 0 });
+    }
     // Two bits for each open bracket. Beyond 32 levels the outer ones are forgotten and match any closer.
-    let (mut open, mut depth) = (0u64, 0u32);
+    let (mut open, mut depth) = (bracket(T::LeftParen), 1u32);
     let (mut colons, mut questions) = (0, 0u32);
-    for (index, token) in tokens.iter().enumerate() {
+    for (index, token) in (1..).zip(tokens.get(1..).unwrap_or_default()) {
+        if token.kind == T::Identifier {
+            continue;
+        }
         match token.kind {
             T::LeftParen | T::LeftBracket | T::LeftBrace => {
                 open = open << 2 | bracket(token.kind);
@@ -69,9 +79,7 @@ pub(super) enum Flaw {
 pub(super) fn operand(tokens: &[Token], role: Role, whole: bool, language: Language) -> Result<usize, (Flaw, usize)> {
     if let [first, next, ..] = tokens
         && first.kind == T::Identifier
-        && matches!(next.kind, T::Comma | T::RightParen)
-        && role != Role::Raw
-        && !is_statement(role)
+        && (next.kind == T::RightParen || next.kind == T::Comma && role != Role::Raw && !is_statement(role))
     {
         return Ok(1);
     }

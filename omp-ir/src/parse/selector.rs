@@ -132,7 +132,7 @@ fn property_name(input: &mut Input<'_, '_>) -> Parsed<TraitProperty> {
 
 /// Clauses of `directive`, up to the closing parenthesis.
 fn clauses(input: &mut Input<'_, '_>, directive: DirectiveKind) -> Parsed<Vec<TraitProperty>> {
-    let owner = Owner { name: directive.into(), form: Form::Plain, allowed: directive.spec().allowed, is_first: false };
+    let owner = Owner { name: directive.into(), form: Form::Plain, allowed: directive.spec().allowed, name_end: 0 };
     let mut clauses = Vec::new();
     while clauses.is_empty() || input.eat(TokenKind::Comma) || input.kind(0) != TokenKind::RightParen {
         if let Err(error) = directive::clause(input, &owner, &mut clauses) {

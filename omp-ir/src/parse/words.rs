@@ -2,9 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
-use crate::{ClauseKind, DirectiveKind, Form, Keyword, Language, Name, NameTable, Token};
+use crate::{ClauseKind, DirectiveKind, Form, Keyword, Language, Name, Token};
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(8))]
@@ -13,13 +11,16 @@ pub(super) struct Word {
     pub(super) clause: Option<ClauseKind>,
     pub(super) leaf: Option<DirectiveKind>,
     pub(super) form: Form,
+    /// Whether it is the second word of a leaf.
+    pub(super) continues_phrase: bool,
     /// Whether a leaf of several words starts with it.
     pub(super) starts_phrase: bool,
 }
 
 pub(super) struct Words {
     pub(super) language: Language,
-    words: NameTable<Word>,
+    /// Indexed by name.
+    words: Vec<Word>,
     /// The leaves of several words.
     pub(super) phrases: Vec<(DirectiveKind, Vec<Name>)>,
 }
@@ -34,31 +35,40 @@ impl Words {
 
     #[inline]
     pub(super) fn get(&self, token: Option<&Token>) -> Word {
-        token.and_then(|token| self.words.get(token.text)).unwrap_or_default()
+        token.and_then(|token| self.words.get(token.text.index())).copied().unwrap_or_default()
     }
 
     fn new(language: Language) -> Self {
-        let mut words = FxHashMap::<Name, Word>::with_capacity_and_hasher(400, Default::default());
+        let mut words = Vec::new();
         let mut phrases = Vec::new();
         for keyword in keywords(language) {
-            words.entry(Name::new(keyword.spelling(language))).or_default().keyword = Some(keyword);
+            entry(&mut words, Name::new(keyword.spelling(language))).keyword = Some(keyword);
         }
         // Of two kinds with one name the later row wins, which makes `update` the clause of `atomic`.
         for &kind in ClauseKind::ALL.iter().filter(|kind| !kind.name().is_empty()) {
-            words.entry(Name::new(kind.name())).or_default().clause = Some(kind);
+            entry(&mut words, Name::new(kind.name())).clause = Some(kind);
         }
         for leaf in leaves(language) {
             let spelling = leaf.spelling(language);
-            words.entry(Name::new(spelling.replace(' ', "_"))).or_default().leaf = Some(leaf);
-            if let Some((first, _)) = spelling.split_once(' ') {
-                words.entry(Name::new(first)).or_default().starts_phrase = true;
-                phrases.push((leaf, spelling.split(' ').map(Name::new).collect()));
+            entry(&mut words, Name::new(spelling.replace(' ', "_"))).leaf = Some(leaf);
+            if spelling.contains(' ') {
+                let phrase: Vec<_> = spelling.split(' ').map(Name::new).collect();
+                entry(&mut words, phrase[0]).starts_phrase = true;
+                entry(&mut words, phrase[1]).continues_phrase = true;
+                phrases.push((leaf, phrase));
             }
         }
-        words.entry(Name::new("begin")).or_default().form = Form::Begin;
-        words.entry(Name::new("end")).or_default().form = Form::End;
-        Self { language, words: words.into_iter().map(|(name, word)| (name.as_bytes(), word)).collect(), phrases }
+        entry(&mut words, Name::new("begin")).form = Form::Begin;
+        entry(&mut words, Name::new("end")).form = Form::End;
+        Self { language, words, phrases }
     }
+}
+
+fn entry(words: &mut Vec<Word>, name: Name) -> &mut Word {
+    if words.len() <= name.index() {
+        words.resize(name.index() + 1, Word::default());
+    }
+    &mut words[name.index()]
 }
 
 /// The leaves that `language` has a name for.

@@ -19,13 +19,16 @@ fn pair_since(outer: DirectiveKind, inner: DirectiveKind) -> Option<Version> {
     })
 }
 
-/// `name` followed by `leaf`, if that is a legal name or the start of one.
-pub(crate) fn extend(name: DirectiveName, leaf: DirectiveKind) -> Option<DirectiveName> {
-    pair_since(name.innermost(), leaf)?;
+/// Whether `name` followed by `leaf` is a legal name or the start of one.
+#[inline]
+pub(crate) fn can_extend(name: &[DirectiveKind], leaf: DirectiveKind) -> bool {
+    if name.last().and_then(|last| pair_since(*last, leaf)).is_none() {
+        return false;
+    }
     let maps = |leaf: &DirectiveKind| matches!(leaf, Target | TargetData);
     let clashes = name.iter().any(|it| *it == leaf || maps(it) && maps(&leaf));
     let breaks_composite = name.ends_with(&[Distribute, Parallel]) && leaf != For;
-    if clashes || breaks_composite { None } else { name.followed_by(leaf) }
+    !clashes && !breaks_composite
 }
 
 /// The first version that has the name, or none if it is only the start of one.

@@ -15,6 +15,8 @@ pub struct Syntax {
     pub before: &'static [Modifier],
     /// The modifiers that may follow it.
     pub after: &'static [Modifier],
+    /// A bit for each required modifier of `before`.
+    pub(crate) required: u32,
 }
 
 /// The argument of a clause, without its modifiers.
@@ -102,7 +104,7 @@ impl Syntax {
 
     /// A required argument with no modifiers.
     pub const fn of(body: Body) -> Self {
-        Self { body, optional: false, whole: false, before: &[], after: &[] }
+        Self { body, optional: false, whole: false, before: &[], after: &[], required: 0 }
     }
 
     /// Lets the parentheses be left out.
@@ -117,7 +119,12 @@ impl Syntax {
 
     /// Sets the modifiers before the body.
     pub const fn before(self, before: &'static [Modifier]) -> Self {
-        Self { before, ..self }
+        let (mut required, mut index) = (0, 0);
+        while index < before.len() {
+            required |= (before[index].required as u32) << index;
+            index += 1;
+        }
+        Self { before, required, ..self }
     }
 
     /// Sets the modifiers after the body.
