@@ -23,6 +23,7 @@ mod headers;
 mod lowering;
 #[cfg(feature = "fortran")]
 mod modules;
+mod position;
 mod project;
 mod render;
 mod source_kind;
@@ -39,8 +40,9 @@ pub use omp_ast::{Config, FortranConfig, MacroFlag, SourceForm};
 pub use omp_ir as ir;
 pub use omp_ir::{Code, Edit, FileId, Fix, Label, Language, Safety, Severity, Span, Version};
 pub use omp_runtime::{Device, Runtime, Support};
+pub use position::Position;
 pub use project::{Project, Unit};
-pub use render::{Position, Style};
+pub use render::Style;
 pub use source_kind::SourceKind;
 pub use stages::{DumpFormat, Stage};
 pub use toolchain::{Cache, Compiler, CompilerKind, Probe, Toolchain};

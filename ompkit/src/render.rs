@@ -6,6 +6,7 @@ use std::ops::Range;
 use ariadne::{Color, IndexType, Label, Report, ReportKind};
 use rustc_hash::FxHashMap;
 
+use crate::position::BYTE_ORDER_MARK;
 use crate::{Diagnostic, FileId, Project, Severity, Span};
 
 /// How diagnostics are printed.
@@ -20,42 +21,7 @@ pub enum Style {
     Short,
 }
 
-/// A place as people count it, from one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    /// The line.
-    pub line: u32,
-    /// The column, in characters.
-    pub column: u32,
-}
-
-/// The offsets at which a file's lines start.
-#[salsa::tracked(returns(deref))]
-fn line_starts(db: &dyn omp_ast::Db, file: omp_ast::SourceFile) -> Vec<u32> {
-    let text = file.text(db).unwrap_or_default();
-    let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    [first].into_iter().chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).map(|start| start as u32).collect()
-}
-
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
 impl Project {
-    /// The line and column of the byte at `offset` in `file`.
-    pub fn position(&self, file: FileId, offset: u32) -> Position {
-        let starts = line_starts(&self.db, omp_ast::Db::file_by_id(&self.db, file));
-        let line = starts.partition_point(|&start| start <= offset).max(1);
-        let before = self.text(file).and_then(|text| text.get(starts[line - 1] as usize..offset as usize));
-        let characters =
-            before.unwrap_or_default().utf8_chunks().map(|it| it.valid().chars().count() + it.invalid().len());
-        Position { line: line as u32, column: characters.sum::<usize>() as u32 + 1 }
-    }
-
-    /// `file:line:column` for the start of `span`.
-    pub fn place(&self, span: Span) -> String {
-        let Position { line, column } = self.position(span.file, span.range.start().into());
-        format!("{}:{line}:{column}", self.path(span.file).display())
-    }
-
     /// The text that reports `diagnostics`.
     pub fn render(&self, diagnostics: &[Diagnostic], style: Style) -> String {
         let (mut text, mut sources) = (String::new(), Sources { project: self, loaded: FxHashMap::default() });
