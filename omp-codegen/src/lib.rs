@@ -1,3 +1,37 @@
 //! ompkit's runtime interfaces and its C and Fortran emitters.
 
+mod c;
 pub mod runtime;
+
+use omp_ast::{Db, Unit};
+use omp_ir::{Code, Diagnostic, Language, Severity, Span};
+use omp_lower::Options;
+
+/// Every diagnostic code of this crate.
+pub static CODES: &[&Code] = &[&CANNOT_EMIT];
+
+/// Lowered code that has no spelling in the base language.
+pub static CANNOT_EMIT: Code = Code {
+    name: "cannot-emit",
+    severity: Severity::Error,
+    summary: "The construct is valid, but ompkit cannot write its lowered form in the base language.",
+    wrong: "void f(int **p) {\n#pragma omp parallel reduction(+: p[1][0:4])\n  p[1][0]++;\n}\n",
+    right: "void f(int **p) {\n  int *q = p[1];\n#pragma omp parallel reduction(+: q[0:4])\n  q[0]++;\n}\n",
+};
+
+/// A unit in plain C or Fortran.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Emitted {
+    /// The text, which must not be compiled if there is an error. It is `None` if the source needs no change.
+    pub text: Option<Vec<u8>>,
+    /// What could not be lowered or written.
+    pub diagnostics: Vec<Diagnostic<Span>>,
+}
+
+/// Lowers `unit` and writes it without its directives. [`omp_ast::diagnostics`] must have found no error in it.
+pub fn emit(db: &dyn Db, unit: Unit, options: &Options) -> Emitted {
+    match unit.language(db) {
+        Language::C => c::emit(db, unit, options),
+        Language::Fortran => Emitted::default(),
+    }
+}

@@ -83,8 +83,8 @@ impl Project {
     }
 
     fn emit(&self, unit: Unit, options: LowerOptions) -> Lowered {
-        let _ = (unit, options.for_lowering());
-        Lowered::default()
+        let omp_codegen::Emitted { text, diagnostics } = omp_codegen::emit(&self.db, unit.0, &options.for_lowering());
+        Lowered { text, diagnostics }
     }
 
     pub(crate) fn dump_canonical(&self, unit: Unit, options: LowerOptions, format: DumpFormat) -> String {

@@ -1,0 +1,263 @@
+//! Private copies, element-wise operations and parcels.
+
+use omp_ast::types::c::Qualifiers;
+use omp_ast::{ExprId, ExprKind, Home, SymbolId, UnaryOp};
+use omp_lower::code::{Block, Expr, LocalId, ParcelId, Private, Scalar, Stmt, Variable};
+use rustc_hash::FxHashSet;
+
+use super::binding::Place;
+use super::printer::Printer;
+use super::stmt::copy;
+use super::types::{Spelled, ask, assignable, c_type, is_variably_modified, scalar_host, scalar_type, target, without};
+use super::uses::Role;
+
+/// What a private copy needs from before it hides its original.
+struct Prepared {
+    /// The original variable, or something of its type.
+    variable: Option<Place>,
+    /// The original list item, reached through generated names.
+    item: Option<Place>,
+    /// The distance in bytes from the variable, or from what it points to, to the list item.
+    offset: Option<String>,
+    storage: Option<String>,
+}
+
+impl<'a> Printer<'a, '_> {
+    pub fn privatize(&mut self, copies: &'a [Private], body: &'a Block, is_last: bool) {
+        if copies.is_empty() {
+            return self.nested(body, is_last);
+        }
+        let mut hidden = FxHashSet::default();
+        if copies.iter().any(|it| it.copy.is_some()) {
+            let mut note = |it: &Stmt| match it {
+                Stmt::Privatize(inner, _) => hidden.extend(inner.iter().map(|it| it.symbol)),
+                Stmt::Bind(inner, _) => hidden.extend(inner.iter().map(|it| it.0)),
+                _ => {}
+            };
+            body.iter().for_each(|statement| statement.walk(&mut note));
+        }
+        self.scope(is_last, |this| {
+            let prepared: Vec<_> = copies.iter().map(|private| this.prepare(private)).collect();
+            let (mut bindings, mut starts) = (Vec::new(), Vec::new());
+            for (private, prepared) in copies.iter().zip(prepared) {
+                let (variable, item) = this.instantiate(private, &prepared, &mut starts);
+                if let Some(alias) = private.copy.filter(|it| this.uses.mentioned.contains(it)) {
+                    let may_be_hidden = hidden.contains(&private.symbol) || this.has_homonym(private.symbol);
+                    let name = this.local_name(alias);
+                    let item = if may_be_hidden && private.part.is_none() { this.pin(&name, &item) } else { item };
+                    this.bind_local(alias, item);
+                }
+                bindings.push((private.symbol, variable));
+            }
+            starts.iter().for_each(|start| this.statement(start));
+            this.with_bindings(bindings, |this| this.nested(body, true));
+        });
+    }
+
+    fn has_homonym(&self, symbol: SymbolId) -> bool {
+        let symbol = &self.tree[symbol];
+        self.uses.is_ambiguous(symbol.name, false, symbol.home != Home::File)
+    }
+
+    fn prepare(&mut self, private: &Private) -> Prepared {
+        let (id, symbol) = (Variable::Symbol(private.symbol), &self.tree[private.symbol]);
+        let original = private.original.filter(|it| self.uses.mentioned.contains(it));
+        let needs_item = private.copied || original.is_some() || private.part.is_some();
+        // The variable of a loop or an iterator is declared by the construct itself, and has no original.
+        let is_new = symbol.is_declared_in(self.frame.replaced) || symbol.has(omp_ast::Attributes::DIRECTIVE_LOCAL);
+        let is_nameable = !is_variably_modified(&c_type(&symbol.ty))
+            && !self.is_rebound(id)
+            && self.spell(&c_type(&symbol.ty), super::types::Witness::None).is_some()
+            && !self.has_hidden_leaf(&c_type(&symbol.ty));
+        let variable = match (needs_item, is_nameable || is_new && !self.is_rebound(id)) {
+            (true, _) => Some(self.variable(id)),
+            (false, true) => None,
+            (false, false) => Some(self.shape(id)),
+        };
+        let storage = private.storage.as_ref().map(|address| {
+            let address = self.value_for(address, true);
+            self.temporary("storage", &scalar_type(Scalar::Address), &address)
+        });
+        let Some(whole) = variable.as_ref().filter(|_| needs_item) else {
+            return Prepared { variable, item: None, offset: None, storage };
+        };
+        let item = private.part.map_or_else(|| whole.clone(), |part| self.user_place(part));
+        let name = match original {
+            Some(alias) => self.local_name(alias),
+            None => self.fresh(&format!("{}_original", symbol.name)),
+        };
+        let item = if original.is_none() && private.part.is_none() && ask(&item.ty).is_scalar() {
+            let ty = self.type_of(&assignable(&item.ty), &item.text);
+            self.declare(&ty.declare(&name), Some(&item.value()));
+            Place::new(name, item.ty)
+        } else {
+            self.pin(&name, &item)
+        };
+        original.into_iter().for_each(|alias| self.bind_local(alias, item.clone()));
+        let offset = private.part.map(|part| {
+            self.check_part(part);
+            let base = if symbol.ty.is_pointer() { whole.value() } else { whole.address() };
+            let distance = format!("(unsigned long){} - (unsigned long){base}", item.address());
+            self.temporary("offset", &Spelled::named("unsigned long"), &distance)
+        });
+        Prepared { variable, item: Some(item), offset, storage }
+    }
+
+    /// Whether the innermost part of `ty` is a tag that only a witness is sure to name.
+    fn has_hidden_leaf(&self, ty: &omp_ast::types::c::Type) -> bool {
+        let leaf = std::iter::successors(Some(ty), |ty| target(ty)).last().map(|ty| ty.resolved());
+        matches!(leaf, Some(omp_ast::types::c::Kind::Tagged(it)) if it.local.is_some() && it.tag.is_none_or(|tag| self.uses.is_ambiguous(tag, true, true)))
+    }
+
+    /// Refuses a list item that is reached through a pointer other than its variable, which no new base can redirect.
+    fn check_part(&mut self, part: ExprId) {
+        let tree = self.tree;
+        let is_indirect = |it: ExprId| match tree[it].kind {
+            ExprKind::Index { base, .. }
+            | ExprKind::Member { base, .. }
+            | ExprKind::Unary(UnaryOp::Dereference, base) => tree.is_c_pointer(base) && tree.symbol_of(base).is_none(),
+            _ => false,
+        };
+        if tree.designator_path(part).any(is_indirect) {
+            self.refuse(Some(tree[part].range.start), "a list item behind a second pointer cannot be made private");
+        }
+    }
+
+    /// Declares the copy. It gives what the variable then stands for, and the new list item.
+    fn instantiate(&mut self, private: &Private, prepared: &Prepared, starts: &mut Vec<String>) -> (Place, Place) {
+        let name = self.private_name(private.symbol);
+        let declared = c_type(&self.tree[private.symbol].ty);
+        let source = prepared.item.as_ref().filter(|_| private.copied);
+        let is_initialized =
+            source.is_some() && ask(&declared).rank() == 0 && private.part.is_none() && prepared.storage.is_none();
+        let ty = if is_initialized { without(&declared, Qualifiers::RESTRICT) } else { assignable(&declared) };
+        let witness = prepared.item.as_ref().filter(|_| private.part.is_none()).or(prepared.variable.as_ref());
+        let spelled = match witness {
+            Some(witness) => self.type_of(&ty, &witness.text),
+            None => self.type_name(&ty),
+        };
+        let (variable, item) = match (&prepared.item, &prepared.offset, &prepared.storage) {
+            (Some(original), Some(offset), storage) => {
+                let item = self.part_storage(&format!("{name}_part"), original, storage.as_deref());
+                let base = format!("(void *)((unsigned long){} - {offset})", item.address());
+                let (variable, holder) = match ask(&ty).is_pointer() {
+                    true => (Place::new(&name, ty), spelled),
+                    false => Place::through(&name, ty, spelled),
+                };
+                self.declare(&holder.declare(&name), Some(&base));
+                (Place { read: self.watch(&name), ..variable }, item)
+            }
+            (_, _, Some(storage)) => {
+                let (variable, pointer) = Place::through(&name, ty, spelled);
+                self.declare(&pointer.declare(&name), Some(storage));
+                let variable = Place { read: self.watch(&name), ..variable };
+                (variable.clone(), variable)
+            }
+            _ => {
+                // A value that is copied out may look unset to the host compiler.
+                let zero = (private.original.is_some() && ask(&ty).is_scalar()).then(|| "0".to_owned());
+                let value = source.filter(|_| is_initialized).map(Place::value).or(zero);
+                let declarator = self.alignment(private.symbol) + &spelled.declare(&name);
+                self.declare(&declarator, value.as_deref());
+                let variable = Place { read: self.watch(&name), ..Place::new(name, ty) };
+                (variable.clone(), variable)
+            }
+        };
+        starts.extend(source.filter(|_| !is_initialized).map(|source| copy(&item, source)));
+        (variable, item)
+    }
+
+    /// The variable's own name, unless the construct also uses another variable of that name.
+    fn private_name(&mut self, id: SymbolId) -> String {
+        let (tree, range) = (self.tree, self.frame.replaced);
+        let name = tree[id].name;
+        let is_hidden = |role: &Role| matches!(*role, Role::Name(other, _) if other != id && tree[other].name == name && !tree[other].is_declared_in(range) && tree[other].is_variable());
+        let is_inner = tree[id].is_declared_in(range) && self.has_homonym(id);
+        if is_inner && self.uses.roles[range.indices()].iter().any(is_hidden) {
+            self.fresh(&name.to_str())
+        } else {
+            name.to_string()
+        }
+    }
+
+    /// Room for a copy of the element or section `original`.
+    fn part_storage(&mut self, stem: &str, original: &Place, storage: Option<&str>) -> Place {
+        let name = self.fresh(stem);
+        let like = Place { ty: assignable(&original.ty), ..original.clone() };
+        if let Some(address) = storage {
+            return self.alias(&name, &like, address);
+        }
+        let (Some(size), Some(first), Some(element)) = (&like.size, &like.pointer, target(&like.ty)) else {
+            let spelled = self.type_of(&like.ty, &like.text);
+            self.declare(&spelled.declare(&name), None);
+            return Place::new(name, like.ty);
+        };
+        let spelled = self.type_of(element, &format!("(*{first})"));
+        let count = format!("{size} / sizeof *{first}");
+        let extent = match like.ty.resolved() {
+            omp_ast::types::c::Kind::Array(array) if let omp_ast::types::c::Extent::Fixed(length) = array.1 => {
+                length.to_string()
+            }
+            _ => format!("{size} ? {count} : 1"),
+        };
+        self.declare(&spelled.clone().array(&extent).declare(&name), None);
+        Place { size: Some(size.clone()), ..Place::through(&name, like.ty.clone(), spelled.array(&count)).0 }
+    }
+
+    pub fn elements(&mut self, places: &'a [(LocalId, Expr)], body: &'a Block, is_last: bool) {
+        let wholes: Vec<_> = places.iter().map(|(_, place)| self.place(place)).collect();
+        let Some(first) = wholes.first().filter(|first| ask(&first.ty).rank() > 0) else {
+            for ((alias, expression), mut place) in places.iter().zip(wholes) {
+                if matches!(expression, Expr::Source(it) if self.tree.symbol_of(*it).is_none()) {
+                    let name = self.local_name(*alias);
+                    place = self.pin(&name, &place);
+                }
+                self.bind_local(*alias, place);
+            }
+            return self.nested(body, is_last);
+        };
+        let index = self.fresh("element");
+        self.declare(&format!("unsigned long {index}"), None);
+        let mut count = String::new();
+        for ((alias, _), whole) in places.iter().zip(&wholes) {
+            let mut element = whole.clone();
+            while ask(&element.ty).rank() > 0 {
+                element = super::place::element(&element, "0");
+            }
+            let pointer = self.type_of(&element.ty, &element.text).pointer();
+            let name = self.temporary(&self.code.locals[*alias].name, &pointer, &whole.untyped_address());
+            count = format!("{} / sizeof *{name}", first.size());
+            let read = self.watch(&name);
+            let place = Place::new(format!("{name}[{index}]"), element.ty);
+            self.bind_local(*alias, Place { pointer: Some(format!("({name} + {index})")), read, ..place });
+        }
+        self.body(&format!("for ({index} = 0; {index} != {count}; {index}++)"), body);
+    }
+
+    /// A parcel is an array of the addresses of the exporting thread's variables.
+    pub fn export(&mut self, parcel: ParcelId, address: LocalId, body: &'a Block, is_last: bool) {
+        let symbols = &self.code.parcels[parcel].symbols;
+        let (array, name) = (self.fresh("parcel"), self.local_name(address));
+        let addresses: Vec<_> =
+            symbols.iter().map(|&it| self.variable(Variable::Symbol(it)).untyped_address()).collect();
+        let list = if addresses.is_empty() { "0".to_owned() } else { addresses.join(", ") };
+        self.declare(&format!("void *{array}[]"), Some(&format!("{{ {list} }}")));
+        self.declare(&format!("void *{name}"), Some(&array));
+        let read = self.watch(&name);
+        self.bind_local(address, Place { read, ..Place::new(name, scalar_host(Scalar::Address)) });
+        self.nested(body, is_last);
+    }
+
+    pub fn import_parcel(&mut self, parcel: ParcelId, address: &Expr) {
+        let address = self.operand(address, super::expr::Precedence::Unary);
+        for (index, &symbol) in self.code.parcels[parcel].symbols.iter().enumerate() {
+            let place = self.variable(Variable::Symbol(symbol));
+            let (target, source) = (place.untyped_address(), format!("((void **){address})[{index}]"));
+            // The exporting thread must not write what the others are reading.
+            self.statement(&format!(
+                "if ({target} != {source}) __builtin_memcpy({target}, {source}, {});",
+                place.size()
+            ));
+        }
+    }
+}
