@@ -11,7 +11,7 @@ mod options;
 pub mod runtime;
 
 pub use device::Device;
-use omp_ast::{Db, Item, ItemDiagnostic};
+use omp_ast::{Db, Item, ItemDiagnostic, Unit, dump};
 pub use options::{Named, Options, Plugin};
 pub use runtime::Runtime;
 
@@ -39,6 +39,16 @@ pub struct Lowered {
 /// The canonical form of `item`.
 pub fn canonical<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db canonical::Canonical {
     canonical_form(db, item, options.clone())
+}
+
+/// The canonical form of every item of `unit`, for `dump`.
+pub fn dump(db: &dyn Db, unit: Unit, options: &Options) -> dump::Outline {
+    let mut lines = dump::Lines::default();
+    let entries = db.host(unit.language(db)).items(db, unit).items.iter().flat_map(|&item| {
+        let mut locate = |range| lines.location(db, item.origins(db).span(range));
+        canonical::print(omp_ast::tree(db, item), canonical(db, item, options), &mut locate)
+    });
+    dump::Outline { entries: entries.collect() }
 }
 
 /// Lowers `item`. One with errors of its own yields no code.

@@ -2,7 +2,7 @@
 
 use omp_ir::{Language, Name};
 
-use super::{Attributes, ExprId, ExprKind, Symbol, Tree};
+use super::{Attributes, ConstructId, ExprId, ExprKind, Symbol, Tree};
 use crate::Type;
 use crate::types::c;
 
@@ -20,6 +20,18 @@ impl Tree {
     pub fn is_bit_field(&self, expression: ExprId) -> bool {
         let ExprKind::Member { base, name, .. } = self[self.strip_parens(expression)].kind else { return false };
         matches!(&self[base].ty, Type::C(record) if has_bit_field(record, name))
+    }
+
+    /// Whether an `allocate` directive or `allocators` construct applies to a Fortran `allocate` statement.
+    pub fn allocates_later(&self, construct: ConstructId) -> bool {
+        let is_deferred = |&item: &ExprId| matches!(&self[item].ty, ty @ Type::Fortran(_) if ty.is_allocatable() || ty.is_pointer());
+        let arguments = &self[construct].arguments;
+        arguments.is_empty() || arguments.iter().any(is_deferred)
+    }
+
+    /// Whether all of a scope's declarations must come before its first executable statement, as in Fortran.
+    pub fn declarations_come_first(&self) -> bool {
+        self.language == Language::Fortran
     }
 
     /// Whether the range of an iterator includes its end, as in Fortran.

@@ -17,10 +17,11 @@ macro_rules! trials {
 mod build_tools;
 mod cases;
 mod commands;
+mod differential;
 mod driver;
 mod sandbox;
 
 fn main() {
-    let trials = [commands::trials(), driver::trials(), build_tools::trials(), cases::trials()];
+    let trials = [commands::trials(), driver::trials(), build_tools::trials(), differential::trials(), cases::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

@@ -17,17 +17,56 @@ fn holes(tree: &Tree, root: StmtId) -> Vec<Hole> {
     let mut holes = Vec::new();
     let mut walk = tree.descendants(root);
     while let Some(node) = walk.next() {
-        if let omp_ast::Node::Stmt(statement) = node
-            && let StmtKind::Construct(construct) = tree[statement].kind
-            && is_executed(tree, construct)
-        {
-            walk.skip_children();
-            holes.push(Hole { statement, range: tree[statement].range, nodes: leaf(tree, construct) });
+        let omp_ast::Node::Stmt(statement) = node else { continue };
+        match &tree[statement].kind {
+            &StmtKind::Construct(construct) if is_executed(tree, construct) => {
+                walk.skip_children();
+                holes.push(Hole { statement, range: tree[statement].range, nodes: leaf(tree, construct) });
+            }
+            StmtKind::Block { statements, .. } if statements.iter().any(|&it| allocation(tree, it).is_some()) => {
+                walk.skip_children();
+                holes.extend(allocating_block(tree, statements));
+            }
+            _ => {}
         }
     }
     // A statement's expressions, which may hold statements, are visited before its own statements.
     holes.sort_by_key(|hole| hole.range.start);
     holes
+}
+
+/// The `allocate` directive that `statement` is, if it places variables that exist from their declarations on.
+fn allocation(tree: &Tree, statement: StmtId) -> Option<ConstructId> {
+    tree.construct_of(statement).filter(|&it| tree[it].kind == DirectiveKind::Allocate && !tree.allocates_later(it))
+}
+
+/// An `allocate` directive becomes a construct around the statements after it, where its variables live.
+fn allocating_block(tree: &Tree, statements: &[StmtId]) -> Vec<Hole> {
+    let first = statements.iter().position(|&it| allocation(tree, it).is_some()).unwrap_or(statements.len());
+    let is_specification = |&it: &StmtId| match tree[it].kind {
+        StmtKind::Declaration(_) => tree.declarations_come_first(),
+        StmtKind::Construct(construct) => !is_executed(tree, construct),
+        _ => false,
+    };
+    let (before, rest) = statements.split_at(first + statements[first..].iter().take_while(|it| is_specification(it)).count());
+    let mut holes: Vec<_> = before.iter().flat_map(|&statement| holes(tree, statement)).collect();
+    if let (Some(&statement), Some(&last)) = (rest.first(), rest.last()) {
+        let inner = allocating_block(tree, rest);
+        let covered = inner.last().filter(|hole| hole.range != tree[hole.statement].range || hole.is_allocation(tree));
+        let plain = rest.iter().take_while(|&&it| covered.is_none_or(|hole| hole.statement != it));
+        let sources = plain.map(|&it| Node::Source(it, super::holes_in(&inner, tree[it].range).to_vec()));
+        let body = sources.chain(covered.into_iter().flat_map(|hole| hole.nodes.clone())).collect();
+        let wrap = |body, construct| vec![Node::Leaf(Leaf { construct, role: Role::Directive, body })];
+        let nodes = before.iter().filter_map(|&it| allocation(tree, it)).rfold(body, wrap);
+        holes.push(Hole { statement, range: tree[statement].range.cover(tree[last].range), nodes });
+    }
+    holes
+}
+
+impl Hole {
+    fn is_allocation(&self, tree: &Tree) -> bool {
+        matches!(self.nodes.first(), Some(Node::Leaf(it)) if tree[it.construct].kind == DirectiveKind::Allocate)
+    }
 }
 
 /// Whether a construct does anything when it is reached. Emitters simply remove the others' directives.
@@ -39,6 +78,7 @@ fn is_executed(tree: &Tree, construct: ConstructId) -> bool {
         | DeclareVariant | Groupprivate | Requires | Threadprivate => false,
         Error => it.clause(ClauseKind::At).is_some_and(|at| at.has(omp_ir::Keyword::Execution)),
         Nothing => it.body.is_some(),
+        Allocate => tree.allocates_later(construct),
         _ => true,
     }
 }
@@ -98,10 +138,7 @@ fn schedule(tree: &Tree, construct: ConstructId) -> Schedule {
 /// Without `bind`, a `loop` binds to the `teams` or `parallel` construct that it is closely nested in.
 fn binding(tree: &Tree, construct: ConstructId) -> Binding {
     let written = tree[construct].clause(ClauseKind::Bind).and_then(|clause| clause.keyword());
-    let mut around = tree.ancestors(construct).skip(1).map(|outer| tree[outer].kind);
-    let is_transparent =
-        |kind| matches!(kind, DirectiveKind::Metadirective | DirectiveKind::Nothing | DirectiveKind::Assume);
-    written.unwrap_or(match around.find(|kind| !is_transparent(*kind)) {
+    written.unwrap_or(match tree.regions_around(construct).next().map(|outer| tree[outer].kind) {
         Some(DirectiveKind::Teams) => Binding::Teams,
         Some(DirectiveKind::Parallel) => Binding::Parallel,
         _ => Binding::Thread,

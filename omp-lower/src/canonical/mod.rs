@@ -9,7 +9,7 @@ mod print;
 pub(crate) use build::build;
 use omp_ast::{ConstructId, ExprId, StmtId};
 use omp_ir::{ScheduleKind, TokenRange};
-pub use print::print;
+pub(crate) use print::print;
 
 /// The canonical form of one item.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

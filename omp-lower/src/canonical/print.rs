@@ -1,5 +1,6 @@
 //! The canonical form as an outline, for `dump`.
 
+use omp_ast::dump::Entry;
 use omp_ast::{ConstructId, ExprId, Tree};
 use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
 
@@ -8,19 +9,25 @@ use super::{Canonical, Hole, Leaf, Node, Role};
 /// How much of the user's code a line shows.
 const EXCERPT_TOKENS: u32 = 16;
 
-/// One line for each construct, barrier and statement between them, each with its depth.
-pub fn print(tree: &Tree, canonical: &Canonical) -> Vec<(usize, String)> {
-    let mut printer = Printer { tree, lines: Vec::new() };
+/// One entry for each construct, barrier and stretch of code between them. `locate` gives a token range's place.
+pub(crate) fn print(tree: &Tree, canonical: &Canonical, locate: &mut dyn FnMut(TokenRange) -> String) -> Vec<Entry> {
+    let mut printer = Printer { tree, locate, entries: Vec::new() };
     printer.holes(&canonical.holes, 0);
-    printer.lines
+    printer.entries
 }
 
 struct Printer<'a> {
     tree: &'a Tree,
-    lines: Vec<(usize, String)>,
+    locate: &'a mut dyn FnMut(TokenRange) -> String,
+    entries: Vec<Entry>,
 }
 
 impl Printer<'_> {
+    fn push(&mut self, depth: usize, kind: &'static str, text: String, construct: Option<ConstructId>) {
+        let location = construct.map(|it| (self.locate)(self.tree[it].directive));
+        self.entries.push(Entry { depth, kind, text, location });
+    }
+
     fn holes(&mut self, holes: &[Hole], depth: usize) {
         holes.iter().flat_map(|hole| &hole.nodes).for_each(|node| self.node(node, depth));
     }
@@ -39,9 +46,9 @@ impl Printer<'_> {
             }
             Node::Leaf(leaf) => self.leaf(leaf, depth),
             Node::Barrier { construct, unless } => {
-                let implicit = if self.tree[*construct].kind == DirectiveKind::Barrier { "" } else { " (implicit)" };
+                let implicit = if self.tree[*construct].kind == DirectiveKind::Barrier { "explicit" } else { "implicit" };
                 let unless = unless.map(|it| format!(" unless {}", self.text(it))).unwrap_or_default();
-                self.lines.push((depth, format!("barrier{implicit}{unless}")));
+                self.push(depth, "barrier", format!("{implicit}{unless}"), Some(*construct));
             }
         }
     }
@@ -66,7 +73,7 @@ impl Printer<'_> {
             }
             (_, kind) => spelling(kind).to_owned(),
         };
-        self.lines.push((depth, head + &self.operands(leaf.construct)));
+        self.push(depth, "construct", head + &self.operands(leaf.construct), Some(leaf.construct));
         leaf.body.iter().for_each(|node| self.node(node, depth + 1));
     }
 
@@ -81,14 +88,14 @@ impl Printer<'_> {
             kind => !matches!(kind, Bind | DistSchedule | Schedule),
         };
         let clauses = it.clauses.iter().take(it.written).filter(|clause| is_shown(clause.kind));
-        clauses.fold(arguments, |text, clause| text + " " + &self.tree.text(clause.range))
+        clauses.fold(arguments, |text, clause| text + " " + &self.tree.clause_text(clause))
     }
 
     fn excerpt(&mut self, range: TokenRange, depth: usize) {
         let shown = TokenRange::new(range.start, range.end.min(range.start + EXCERPT_TOKENS).max(range.start));
         let text = self.tree.text(shown);
         if !text.is_empty() {
-            self.lines.push((depth, format!("| {text}{}", if shown.end < range.end { " ..." } else { "" })));
+            self.push(depth, "code", if shown.end < range.end { text + " ..." } else { text }, None);
         }
     }
 

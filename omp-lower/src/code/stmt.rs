@@ -52,6 +52,8 @@ pub enum Stmt {
     Labeled(LabelId, Block),
     /// Goes to the end of an enclosing labeled block of the same region, releasing the private copies on the way.
     Leave(LabelId),
+    /// Returns a value from the user's function, which must be one whose `return` statements have values.
+    Return(Expr),
     /// Runs the block with new instances of these variables.
     Privatize(Vec<Private>, Block),
     /// Runs the block with each variable standing for a place: a local, or another variable.

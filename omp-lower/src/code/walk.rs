@@ -34,6 +34,7 @@ impl Stmt {
             Self::Let(_, value) => parts!(value, []),
             Self::Array(_, operand)
             | Self::Clear(operand)
+            | Self::Return(operand)
             | Self::Evaluate(operand)
             | Self::Enter(_, operand)
             | Self::Import(_, operand) => parts!([operand], []),

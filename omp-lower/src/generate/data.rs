@@ -1,17 +1,13 @@
 //! Data environments: the private copies of a construct, and what goes into and out of them.
 
 use omp_ast::{ConstructId, Sharing, SymbolId};
-use omp_ir::{ClauseKind, DirectiveKind, Keyword, ReductionModifier};
+use omp_ir::{DirectiveKind, ReductionModifier};
 use rustc_hash::FxHashMap;
 
 use super::Generator;
 use super::reduction::Combining;
 use crate::block;
 use crate::code::{Block, Expr, LocalId, Private, Scalar, Stmt};
-use crate::runtime::api;
-
-/// The least alignment of allocated private copies, which suits every type of the base languages.
-const ALIGNMENT: i64 = 64;
 
 /// A construct's data environment, as the pieces of code that surround its work.
 #[derive(Default)]
@@ -114,29 +110,5 @@ impl Generator<'_> {
     /// The number of the current logical iteration.
     pub(super) fn iteration(&mut self, environment: &mut Environment) -> Expr {
         (*environment.iteration.get_or_insert_with(|| self.code.local("iteration", Scalar::Long))).into()
-    }
-
-    /// Takes the storage of private copies from the allocators that `allocate` clauses name.
-    fn allocate_copies(&mut self, environment: &mut Environment, leaf: ConstructId) {
-        for clause in self.tree[leaf].clauses_of(ClauseKind::Allocate) {
-            let allocator = clause.value(Keyword::Allocator).map(|&it| Expr::Source(it).to(Scalar::Unsigned));
-            let allocator = allocator.unwrap_or_else(|| api::omp_get_default_allocator.call([]));
-            let allocator = self.code.value(&mut environment.enter, "allocator", Scalar::Unsigned, allocator);
-            let alignment =
-                clause.value(Keyword::Align).map_or(ALIGNMENT.into(), |&it| self.integer(it).max(ALIGNMENT));
-            for symbol in clause.list().iter().flat_map(|&item| self.tree.item_variables(item)) {
-                let is_owned = !environment.has(symbol);
-                let private = environment.private(symbol);
-                private.copied |= is_owned;
-                if private.storage.is_some() {
-                    continue;
-                }
-                let size = private.part.map_or(Expr::Symbol(symbol), Expr::Source).size();
-                let storage = api::omp_aligned_alloc.call([alignment.clone(), size, allocator.clone()]);
-                let storage = self.code.value(&mut environment.enter, "storage", Scalar::Address, storage);
-                environment.exit.push(api::omp_free.run([storage.clone(), allocator.clone()]));
-                environment.private(symbol).storage = Some(storage);
-            }
-        }
     }
 }

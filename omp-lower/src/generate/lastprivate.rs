@@ -7,7 +7,7 @@ use super::Generator;
 use super::data::Environment;
 use super::reduction::Combining;
 use crate::block;
-use crate::canonical::{Hole, holes_in};
+use crate::canonical::Hole;
 use crate::code::{Expr, Replacement, Scalar, Stmt};
 use crate::runtime::Lock;
 
@@ -59,27 +59,13 @@ impl Generator<'_> {
 
     /// The statements in `root`, outside `holes`, that assign a watched variable, each with its stamp before it.
     pub(super) fn watched_assignments(&mut self, root: StmtId, holes: &[Hole]) -> Vec<Replacement> {
-        let mut replacements = Vec::new();
         if self.watches.is_empty() {
-            return replacements;
+            return Vec::new();
         }
-        let tree = self.tree;
-        let mut walk = tree.descendants(root);
-        while let Some(node) = walk.next() {
-            let Node::Stmt(statement) = node else { continue };
-            let range = tree[statement].range;
-            if holes_in(holes, range).first().is_some_and(|hole| hole.statement == statement) {
-                walk.skip_children();
-                continue;
-            }
-            let stamps = self.stamps(statement);
-            if !stamps.is_empty() {
-                walk.skip_children();
-                let code = block![stamps, Stmt::Source(statement, Vec::new())];
-                replacements.push(Replacement { statement, range, code });
-            }
-        }
-        replacements
+        self.replace_statements(root, holes, |this, statement| {
+            let stamps = this.stamps(statement);
+            (!stamps.is_empty()).then(|| block![stamps, Stmt::Source(statement, Vec::new())])
+        })
     }
 
     /// The stamps for the watched variables that `statement` itself assigns.

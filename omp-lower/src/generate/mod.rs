@@ -1,5 +1,6 @@
 //! From the canonical form to threaded code: one method for each construct.
 
+mod allocate;
 mod atomic;
 mod cancel;
 mod capture;
@@ -43,6 +44,7 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
         unsteady: capture::unsteady_variables(tree, analysis),
         exits: FxHashMap::default(),
         watches: Vec::new(),
+        allocations: Vec::new(),
         doacross: FxHashMap::default(),
     };
     generator.label_cancelled_constructs();
@@ -64,6 +66,8 @@ pub(crate) struct Generator<'a> {
     exits: FxHashMap<ConstructId, LabelId>,
     /// The conditional lastprivate variables in force, each with the code that notes an assignment to it.
     watches: Vec<(SymbolId, Stmt)>,
+    /// The `allocate` directives in force: the code that each covers, and what frees its storage.
+    allocations: Vec<(TokenRange, Block)>,
     /// The loops of each doacross construct.
     doacross: FxHashMap<ConstructId, doacross::Space<'a>>,
 }
@@ -94,11 +98,36 @@ impl<'a> Generator<'a> {
         }
         let mut replacements = self.replacements(holes);
         replacements.extend(self.watched_assignments(statement, holes));
+        replacements.extend(self.releasing_jumps(statement, holes));
         replacements.sort_by_key(|replacement| replacement.range.start);
         match replacements.as_mut_slice() {
             [only] if only.statement == statement => std::mem::take(&mut only.code),
             _ => block![Stmt::Source(statement, replacements)],
         }
+    }
+
+    /// Replaces the statements in `root`, outside `holes`, for which `replace` has code.
+    fn replace_statements(
+        &mut self,
+        root: StmtId,
+        holes: &[Hole],
+        mut replace: impl FnMut(&mut Self, StmtId) -> Option<Block>,
+    ) -> Vec<Replacement> {
+        let tree = self.tree;
+        let mut replacements = Vec::new();
+        let mut walk = tree.descendants(root);
+        while let Some(node) = walk.next() {
+            let omp_ast::Node::Stmt(statement) = node else { continue };
+            let range = tree[statement].range;
+            let before = &holes[..holes.partition_point(|hole| hole.range.start <= range.start)];
+            if before.last().is_some_and(|hole| hole.range.contains_range(range)) {
+                walk.skip_children();
+            } else if let Some(code) = replace(self, statement) {
+                walk.skip_children();
+                replacements.push(Replacement { statement, range, code });
+            }
+        }
+        replacements
     }
 
     fn replacements(&mut self, holes: &'a [Hole]) -> Vec<Replacement> {
@@ -147,6 +176,8 @@ impl<'a> Generator<'a> {
             TargetData => self.target_data(leaf),
             TargetEnterData | TargetExitData | TargetUpdate => self.data_motion(leaf.construct),
             Interop => self.interop(leaf.construct),
+            Allocate if !self.tree.allocates_later(leaf.construct) => self.allocate_directive(leaf),
+            Allocate | Allocators => self.allocators(leaf),
             Error => self.error(leaf.construct),
             // The `taskloop` around a `task_iteration` honours its clauses.
             Assume | Nothing | Section | TaskIteration => self.nodes(&leaf.body),
