@@ -28,6 +28,8 @@ mod project;
 mod render;
 mod source_kind;
 mod stages;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod toolchain;
 
 pub use error::Error;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use omp_ast::dump::{Entry, Lines, Outline};
 use omp_codegen::runtime::{Gomp, Kmp, Serial};
 
 use crate::{Device, Diagnostic, DumpFormat, Flags, Language, Project, Runtime, Unit};
@@ -88,19 +87,6 @@ impl Project {
     }
 
     pub(crate) fn dump_canonical(&self, unit: Unit, options: LowerOptions, format: DumpFormat) -> String {
-        let (db, options) = (&self.db, options.for_lowering());
-        let (mut outline, mut lines) = (Outline::default(), Lines::default());
-        for &item in &self.items(unit).items {
-            let tree = omp_ast::tree(db, item);
-            if tree.constructs.is_empty() {
-                continue;
-            }
-            let location = item.origins(db).spans.first().map(|&span| lines.location(db, span));
-            outline.entries.push(Entry { depth: 0, kind: "item", text: item.name(db).to_string(), location });
-            let printed = omp_lower::canonical::print(tree, omp_lower::canonical(db, item, &options)).into_iter();
-            let entry = |(depth, text)| Entry { depth: depth + 1, kind: "node", text, location: None };
-            outline.entries.extend(printed.map(entry));
-        }
-        outline.render(format)
+        omp_lower::dump(&self.db, unit.0, &options.for_lowering()).render(format)
     }
 }

@@ -24,7 +24,8 @@ impl Tree {
 
     /// Whether an `allocate` directive or `allocators` construct applies to a Fortran `allocate` statement.
     pub fn allocates_later(&self, construct: ConstructId) -> bool {
-        let is_deferred = |&item: &ExprId| matches!(&self[item].ty, ty @ Type::Fortran(_) if ty.is_allocatable() || ty.is_pointer());
+        let is_deferred =
+            |&item: &ExprId| matches!(&self[item].ty, ty @ Type::Fortran(_) if ty.is_allocatable() || ty.is_pointer());
         let arguments = &self[construct].arguments;
         arguments.is_empty() || arguments.iter().any(is_deferred)
     }

@@ -48,7 +48,8 @@ fn allocating_block(tree: &Tree, statements: &[StmtId]) -> Vec<Hole> {
         StmtKind::Construct(construct) => !is_executed(tree, construct),
         _ => false,
     };
-    let (before, rest) = statements.split_at(first + statements[first..].iter().take_while(|it| is_specification(it)).count());
+    let (before, rest) =
+        statements.split_at(first + statements[first..].iter().take_while(|it| is_specification(it)).count());
     let mut holes: Vec<_> = before.iter().flat_map(|&statement| holes(tree, statement)).collect();
     if let (Some(&statement), Some(&last)) = (rest.first(), rest.last()) {
         let inner = allocating_block(tree, rest);

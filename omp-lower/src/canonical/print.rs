@@ -46,7 +46,8 @@ impl Printer<'_> {
             }
             Node::Leaf(leaf) => self.leaf(leaf, depth),
             Node::Barrier { construct, unless } => {
-                let implicit = if self.tree[*construct].kind == DirectiveKind::Barrier { "explicit" } else { "implicit" };
+                let implicit =
+                    if self.tree[*construct].kind == DirectiveKind::Barrier { "explicit" } else { "implicit" };
                 let unless = unless.map(|it| format!(" unless {}", self.text(it))).unwrap_or_default();
                 self.push(depth, "barrier", format!("{implicit}{unless}"), Some(*construct));
             }

@@ -42,7 +42,8 @@ impl<'a> Generator<'a> {
     }
 
     fn directive_request(&self, construct: ConstructId) -> Request {
-        let [allocator, alignment] = [ClauseKind::Allocator, ClauseKind::Align].map(|it| self.tree[construct].expression(it));
+        let [allocator, alignment] =
+            [ClauseKind::Allocator, ClauseKind::Align].map(|it| self.tree[construct].expression(it));
         Request { allocator, alignment }
     }
 
@@ -68,7 +69,9 @@ impl<'a> Generator<'a> {
 
     /// Whether the base language's own storage is all that `request` can ask for.
     fn is_ordinary(&self, request: Request, natural: i64) -> bool {
-        let is_at_most = |operand: Option<ExprId>, most| operand.is_none_or(|it| self.tree.constant(it).is_some_and(|it| it <= most));
+        let is_at_most = |operand: Option<ExprId>, most| {
+            operand.is_none_or(|it| self.tree.constant(it).is_some_and(|it| it <= most))
+        };
         is_at_most(request.allocator, LAST_PREDEFINED) && is_at_most(request.alignment, natural)
     }
 
@@ -80,10 +83,14 @@ impl<'a> Generator<'a> {
         // A main program runs once, so its saved variables last no longer than its statements do.
         let runs_once = tree[construct.procedure].kind == omp_ast::ProcedureKind::Program;
         let internal = tree.procedures.values().filter(|procedure| procedure.host == Some(construct.procedure));
-        let elsewhere: Vec<_> = internal.flat_map(|it| self.analysis.references_in(it.range)).map(|it| it.symbol).collect();
+        let elsewhere: Vec<_> =
+            internal.flat_map(|it| self.analysis.references_in(it.range)).map(|it| it.symbol).collect();
         let stays = |symbol: &SymbolId| {
             let it = &tree[*symbol];
-            (it.has(Attributes::STATIC) && !runs_once) || it.common.is_some() || it.has(Attributes::EQUIVALENCED) || elsewhere.contains(symbol)
+            (it.has(Attributes::STATIC) && !runs_once)
+                || it.common.is_some()
+                || it.has(Attributes::EQUIVALENCED)
+                || elsewhere.contains(symbol)
         };
         for symbol in symbols.extract_if(.., |symbol| stays(symbol)) {
             if !self.is_ordinary(request, tree[symbol].ty.element_size().map_or(1, |size| size.min(8) as i64)) {
@@ -125,7 +132,8 @@ impl<'a> Generator<'a> {
                 Jump::Goto { labels, selector: None } => labels.iter().any(|&name| !has_label(range, name)),
                 Jump::Goto { .. } | Jump::Stop(_) => false,
             };
-            let release: Block = this.allocations.iter().rev().filter(|it| leaves(it.0)).flat_map(|it| it.1.clone()).collect();
+            let release: Block =
+                this.allocations.iter().rev().filter(|it| leaves(it.0)).flat_map(|it| it.1.clone()).collect();
             let mut block = Block::new();
             let jump = match *jump {
                 _ if release.is_empty() => return None,

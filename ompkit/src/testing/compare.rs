@@ -62,7 +62,10 @@ pub fn output(source: &str, language: Language, compiler: &[impl AsRef<OsStr>]) 
         let [stdout, stderr] = [result.stdout, result.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         match result.status.success() {
             true => Ok(stdout),
-            false => Err(Mismatch::Failed { command: words.join(" ".as_ref()).display().to_string(), output: stdout + &stderr }),
+            false => Err(Mismatch::Failed {
+                command: words.join(" ".as_ref()).display().to_string(),
+                output: stdout + &stderr,
+            }),
         }
     };
     run(compiler.iter().map(AsRef::as_ref).chain([name, "-o", "program"].map(OsStr::new)).collect())?;

@@ -64,14 +64,26 @@ pub fn programs(kernels: usize) -> impl Strategy<Value = Program> {
 fn kernel() -> impl Strategy<Value = Kernel> {
     use Construct::*;
     let constructs = select(&[ParallelFor, ForInParallel, ParallelForSimd, Simd, Taskloop, DistributeParallelFor][..]);
-    let schedules = &["static", "static, 1", "static, 5", "dynamic", "dynamic, 3", "guided", "guided, 2", "runtime", "auto"][..];
+    let schedules =
+        &["static", "static, 1", "static, 5", "dynamic", "dynamic, 3", "guided", "guided, 2", "runtime", "auto"][..];
     let reductions = select(&[Reduction::Sum, Reduction::Max, Reduction::Min, Reduction::Xor][..]);
-    let parts = (constructs, 2..6u8, vec(level(), 1..4), 1..4usize, proptest::option::of(select(schedules)), reductions);
+    let parts =
+        (constructs, 2..6u8, vec(level(), 1..4), 1..4usize, proptest::option::of(select(schedules)), reductions);
     (parts, any::<[bool; 5]>()).prop_map(|((construct, threads, loops, collapse, schedule, reduction), flags)| {
         let [array_reduction, firstprivate, lastprivate, linear, ordered] = flags;
         let collapse = collapse.min(loops.len());
         let kernel = Kernel {
-            construct, threads, loops, collapse, schedule, reduction, array_reduction, firstprivate, lastprivate, linear, ordered,
+            construct,
+            threads,
+            loops,
+            collapse,
+            schedule,
+            reduction,
+            array_reduction,
+            firstprivate,
+            lastprivate,
+            linear,
+            ordered,
         };
         kernel.conforming()
     })
@@ -101,7 +113,9 @@ impl Kernel {
         self.lastprivate &= self.loops.iter().all(|it| it.span > 0 && !it.ragged);
         self.schedule = self.schedule.filter(|_| self.is_worksharing() && !is_ragged);
         self.ordered &= is_plain && !is_ragged;
-        self.linear &= self.lastprivate && self.loops.len() == 1 && !matches!(self.construct, Construct::Taskloop | Construct::DistributeParallelFor);
+        self.linear &= self.lastprivate
+            && self.loops.len() == 1
+            && !matches!(self.construct, Construct::Taskloop | Construct::DistributeParallelFor);
         self.firstprivate &= self.construct != Construct::Simd;
         self
     }

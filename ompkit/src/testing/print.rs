@@ -20,7 +20,9 @@ impl Program {
                 let calls = calls(|number| format!("  kernel{number}(0);\n"));
                 format!("#include <omp.h>\n#include <stdio.h>\n{kernels}int main(void) {{\n{calls}  return 0;\n}}\n")
             }
-            Language::Fortran => format!("{kernels}program main\n{}end\n", calls(|number| format!("  call kernel{number}(0)\n"))),
+            Language::Fortran => {
+                format!("{kernels}program main\n{}end\n", calls(|number| format!("  call kernel{number}(0)\n")))
+            }
         }
     }
 }
@@ -81,7 +83,8 @@ impl Kernel {
 
     /// The statements of the innermost body, given each one's spelling.
     fn body(&self, [team, atomic, count, last, linear, ordered]: [&str; 6]) -> String {
-        let wanted = [self.counts_threads(), !self.array_reduction, true, self.lastprivate, self.linear, self.is_ordered()];
+        let wanted =
+            [self.counts_threads(), !self.array_reduction, true, self.lastprivate, self.linear, self.is_ordered()];
         let lines = wanted.into_iter().zip([team, atomic, count, last, linear, ordered]);
         lines.filter(|line| line.0).map(|line| format!("{}\n", line.1)).collect()
     }
@@ -92,7 +95,8 @@ impl Kernel {
     }
 
     fn c(&self, number: usize) -> String {
-        let directives: String = self.directives(Language::C).0.iter().map(|it| format!("#pragma omp {it}\n")).collect();
+        let directives: String =
+            self.directives(Language::C).0.iter().map(|it| format!("#pragma omp {it}\n")).collect();
         let headers = self.loops.iter().enumerate().map(|(depth, it)| {
             let ty = if depth == 0 { String::new() } else { format!("{} ", it.ty) };
             let test = [["<=", "<"], [">=", ">"]][usize::from(it.step < 0)][usize::from(it.strict)];
