@@ -28,10 +28,20 @@ pub struct Emitted {
     pub diagnostics: Vec<Diagnostic<Span>>,
 }
 
+/// Which lines of generated C get a `#line`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LineMarkers {
+    /// Those that hold code of the user's, which is all that compiler messages and `__LINE__` need.
+    #[default]
+    UserCode,
+    /// All of them, so that a debugger takes none for one of the user's lines.
+    Everywhere,
+}
+
 /// Lowers `unit` and writes it without its directives. [`omp_ast::diagnostics`] must have found no error in it.
-pub fn emit(db: &dyn Db, unit: Unit, options: &Options) -> Emitted {
+pub fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers) -> Emitted {
     match unit.language(db) {
-        Language::C => c::emit(db, unit, options),
+        Language::C => c::emit(db, unit, options, markers),
         Language::Fortran => Emitted::default(),
     }
 }

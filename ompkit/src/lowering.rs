@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use omp_codegen::LineMarkers;
 use omp_codegen::runtime::{Gomp, Kmp, Serial};
 
 use crate::{Device, Diagnostic, DumpFormat, Flags, Language, Project, Runtime, Unit};
@@ -15,11 +16,18 @@ pub struct LowerOptions {
     pub device: Device,
     /// The level of `-O`, from 0 to 3.
     pub optimization: u8,
+    /// Whether the result is for a debugger, so that every generated line must be attributed to its directive.
+    pub debug: bool,
 }
 
 impl From<&Flags> for LowerOptions {
     fn from(flags: &Flags) -> Self {
-        Self { runtime: flags.support.runtime, device: flags.support.device, optimization: flags.optimization() }
+        Self {
+            runtime: flags.support.runtime,
+            device: flags.support.device,
+            optimization: flags.optimization(),
+            debug: flags.has("-g"),
+        }
     }
 }
 
@@ -82,7 +90,9 @@ impl Project {
     }
 
     fn emit(&self, unit: Unit, options: LowerOptions) -> Lowered {
-        let omp_codegen::Emitted { text, diagnostics } = omp_codegen::emit(&self.db, unit.0, &options.for_lowering());
+        let markers = if options.debug { LineMarkers::Everywhere } else { LineMarkers::UserCode };
+        let omp_codegen::Emitted { text, diagnostics } =
+            omp_codegen::emit(&self.db, unit.0, &options.for_lowering(), markers);
         Lowered { text, diagnostics }
     }
 

@@ -78,6 +78,12 @@ impl Place {
         self.text.clone()
     }
 
+    /// `text`, one of its spellings, for where no postfix operator follows.
+    pub fn bare(&self, text: String) -> String {
+        let pointer = self.pointer.as_ref().filter(|pointer| text == format!("(*{pointer})"));
+        pointer.map_or(text, |pointer| format!("*{pointer}"))
+    }
+
     /// Its text, for assigning it.
     pub fn target(&self) -> String {
         self.read.set(self.read.get() || self.pointer.is_some());
@@ -202,7 +208,7 @@ impl Printer<'_, '_> {
 
     /// Declares the pointer `name` to `place`, which keeps naming it when its variables change or are hidden.
     pub fn pin(&mut self, name: &str, place: &Place) -> Place {
-        let is_typed = super::types::ask(&place.ty).rank() == 0 && place.pointer.is_none();
+        let is_typed = super::types::ask(&place.ty).rank() == 0;
         let address = if is_typed { place.address() } else { place.untyped_address() };
         self.alias(name, place, &address)
     }

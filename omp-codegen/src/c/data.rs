@@ -27,10 +27,14 @@ impl<'a> Printer<'a, '_> {
         if copies.is_empty() {
             return self.nested(body, is_last);
         }
-        let mut hidden = FxHashSet::default();
+        let (mut hidden, mut combined) = (FxHashSet::default(), FxHashSet::default());
         if copies.iter().any(|it| it.copy.is_some()) {
             let mut note = |it: &Stmt| match it {
                 Stmt::Privatize(inner, _) => hidden.extend(inner.iter().map(|it| it.symbol)),
+                Stmt::Elements(places, _) => combined.extend(places.iter().filter_map(|it| match it.1 {
+                    Expr::Local(local) => Some(local),
+                    _ => None,
+                })),
                 Stmt::Bind(inner, _) => hidden.extend(inner.iter().map(|it| it.0)),
                 _ => {}
             };
@@ -40,7 +44,8 @@ impl<'a> Printer<'a, '_> {
             let prepared: Vec<_> = copies.iter().map(|private| this.prepare(private)).collect();
             let (mut bindings, mut starts) = (Vec::new(), Vec::new());
             for (private, prepared) in copies.iter().zip(prepared) {
-                let (variable, item) = this.instantiate(private, &prepared, &mut starts);
+                let is_reduced = private.copy.is_some_and(|it| combined.contains(&it));
+                let (variable, item) = this.instantiate(private, &prepared, is_reduced, &mut starts);
                 if let Some(alias) = private.copy.filter(|it| this.uses.mentioned.contains(it)) {
                     let may_be_hidden = hidden.contains(&private.symbol) || this.has_homonym(private.symbol);
                     let name = this.local_name(alias);
@@ -88,7 +93,7 @@ impl<'a> Printer<'a, '_> {
         };
         let item = if original.is_none() && private.part.is_none() && ask(&item.ty).is_scalar() {
             let ty = self.type_of(&assignable(&item.ty), &item.text);
-            self.declare(&ty.declare(&name), Some(&item.value()));
+            self.declare(&ty.declare(&name), Some(&item.bare(item.value())));
             Place::new(name, item.ty)
         } else {
             self.pin(&name, &item)
@@ -124,7 +129,13 @@ impl<'a> Printer<'a, '_> {
     }
 
     /// Declares the copy. It gives what the variable then stands for, and the new list item.
-    fn instantiate(&mut self, private: &Private, prepared: &Prepared, starts: &mut Vec<String>) -> (Place, Place) {
+    fn instantiate(
+        &mut self,
+        private: &Private,
+        prepared: &Prepared,
+        is_reduced: bool,
+        starts: &mut Vec<String>,
+    ) -> (Place, Place) {
         let name = self.private_name(private.symbol);
         let declared = c_type(&self.tree[private.symbol].ty);
         let source = prepared.item.as_ref().filter(|_| private.copied);
@@ -155,7 +166,7 @@ impl<'a> Printer<'a, '_> {
             }
             _ => {
                 // A value that is copied out may look unset to the host compiler.
-                let zero = (private.original.is_some() && ask(&ty).is_scalar()).then(|| "0".to_owned());
+                let zero = (private.original.is_some() && !is_reduced && ask(&ty).is_scalar()).then(|| "0".to_owned());
                 let value = source.filter(|_| is_initialized).map(Place::value).or(zero);
                 let declarator = self.alignment(private.symbol) + &spelled.declare(&name);
                 self.declare(&declarator, value.as_deref());

@@ -68,7 +68,14 @@ impl<'a> Document<'a> {
             invocations: Vec::new(),
             newlines: Vec::new(),
         };
-        let mut builder = Builder { db, document, inclusions: &inclusions, open: Vec::new(), expansion: 0 };
+        let mut builder = Builder {
+            db,
+            document,
+            inclusions: &inclusions,
+            open: Vec::new(),
+            tests_openmp: tests_openmp(db, main, outline),
+            expansion: 0,
+        };
         builder.build();
         let mut document = builder.document;
         document.newlines = memchr_iter(b'\n', &document.text).map(|at| at as u32).collect();
@@ -123,6 +130,15 @@ impl<'a> Document<'a> {
     }
 }
 
+/// Whether one of the user's files mentions `_OPENMP`.
+pub(super) fn tests_openmp(db: &dyn Db, main: FileId, outline: &Outline) -> bool {
+    let headers = outline.record.files.iter().filter(|file| !file.system).map(|file| file.id);
+    headers
+        .chain([main])
+        .filter_map(|id| db.file_by_id(id).text(db))
+        .any(|text| memmem::find(text, b"_OPENMP").is_some())
+}
+
 /// An inlined file that is being read.
 struct Reader<'a> {
     inclusion: usize,
@@ -137,6 +153,7 @@ struct Builder<'a, 'b> {
     document: Document<'a>,
     inclusions: &'b Inclusions<'a>,
     open: Vec<Reader<'a>>,
+    tests_openmp: bool,
     /// The first expansion that is not placed yet.
     expansion: usize,
 }
@@ -163,7 +180,7 @@ impl Builder<'_, '_> {
 
     fn line(&mut self, line: &Line, inlined: Option<usize>) {
         let Range { start, end } = Range::<usize>::from(line.span.range);
-        self.place(line.tokens.start, end);
+        self.place(line.tokens.start);
         self.copy(start);
         let Some(reader) = self.open.last() else { return };
         let (text, is_header) = (reader.text.get(start..end).unwrap_or_default(), reader.inclusion != 0);
@@ -184,6 +201,14 @@ impl Builder<'_, '_> {
                     reader.location = Location { file: file.unwrap_or(reader.location.file), line: number };
                 }
                 self.jump();
+            }
+            // glibc offers its vector functions through `declare simd` if `_OPENMP` is defined, and by attribute if not.
+            LineKind::Include { system: true, .. } if self.tests_openmp && memmem::find(text, b"math.h>").is_some() => {
+                let include = String::from_utf8_lossy(text);
+                let lines = format!(
+                    "#pragma push_macro(\"_OPENMP\")\n#undef _OPENMP\n{include}\n#pragma pop_macro(\"_OPENMP\")\n"
+                );
+                self.replace_line(end, &lines);
             }
             // The next two depend on where the header lies.
             LineKind::Include { file: Some(file), .. } if is_header && is_include_next(text) => {
@@ -244,7 +269,7 @@ impl Builder<'_, '_> {
     fn leave(&mut self) {
         let Some(reader) = self.open.last() else { return };
         let (end, is_wrapped) = (reader.text.len(), reader.is_wrapped);
-        self.place(self.inclusions.all[reader.inclusion].tokens.end, end);
+        self.place(self.inclusions.all[reader.inclusion].tokens.end);
         self.copy(end);
         self.open.pop();
         if !self.open.is_empty() {
@@ -257,8 +282,8 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Places the tokens before `end`, which lie in the text that is copied next, up to `limit`.
-    fn place(&mut self, end: u32, limit: usize) {
+    /// Places the tokens before `end`, which lie in the text that is copied next.
+    fn place(&mut self, end: u32) {
         let Some(reader) = self.open.last() else { return };
         let (origins, length) = (&self.document.outline.origins, self.document.text.len());
         let moved = |span: Span| {
@@ -267,14 +292,10 @@ impl Builder<'_, '_> {
         };
         let mut end = end.min(origins.spans.len() as u32);
         while let Some(expansion) = origins.expansions.get(self.expansion).filter(|it| it.tokens.start < end) {
-            // A line among a macro's arguments is read before the macro yields anything.
-            if usize::from(expansion.call.range.start()) > limit {
-                break;
-            }
             self.expansion += 1;
             end = end.max(expansion.tokens.end);
             if !expansion.tokens.is_empty() {
-                // Arguments that were copied before such a line lie just before the reader's position.
+                // A directive line among the arguments is met before the macro yields anything.
                 let behind = reader.position.saturating_sub(expansion.call.range.start().into());
                 let Range { start, end } = moved(expansion.call);
                 let (tokens, is_transparent) = (expansion.tokens, !expansion.quotes_arguments && behind == 0);

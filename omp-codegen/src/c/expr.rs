@@ -64,7 +64,8 @@ impl Printer<'_, '_> {
                 {
                     self.frame.read.insert(*symbol);
                 }
-                (self.place(expression).value(), Postfix)
+                let place = self.place(expression);
+                (place.bare(place.value()), if place.pointer.is_some() { Unary } else { Postfix })
             }
             Expr::Integer(i64::MIN) => ("(-__LONG_MAX__ - 1)".to_owned(), Postfix),
             Expr::Integer(value) => (value.to_string(), if *value < 0 { Unary } else { Postfix }),
@@ -149,6 +150,11 @@ impl Printer<'_, '_> {
         let is_wide = matches!(ty, Ty::Scalar(Scalar::Long | Scalar::Unsigned));
         let through = if self.is_address(operand) == Some(!is_address(ty)) && !is_wide { "(long)" } else { "" };
         let name = self.type_name(&value_type(ty)).declare("");
+        if name == "int"
+            && matches!(operand, Expr::Integer(value) if i32::try_from(*value).is_ok_and(|it| it > i32::MIN))
+        {
+            return self.expression(operand);
+        }
         (format!("({name}){through}{}", self.operand(operand, Precedence::Unary)), Precedence::Unary)
     }
 

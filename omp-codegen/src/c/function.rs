@@ -238,9 +238,9 @@ impl<'a> Printer<'a, '_> {
             .for_each(|name| out.line(None, "", &format!("#define {name} {}", quote(self.job.name.as_bytes()))));
         out.line(Some(location), "", &format!("{head} {{"));
         let (lines, braces) = self.prologue(first(&imports), &mut imports);
-        lines.iter().for_each(|text| out.line(Some(location), "    ", text));
+        lines.iter().for_each(|text| out.line(self.marker(line), "    ", text));
         out.append(body);
-        out.line(Some(location), "", &"}".repeat(braces + 1));
+        out.line(self.marker(line), "", &"}".repeat(braces + 1));
         names.iter().for_each(|name| out.line(None, "", &format!("#undef {name}")));
         self.after.push((self.depth, out));
         imports

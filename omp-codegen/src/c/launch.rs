@@ -47,7 +47,7 @@ impl<'a> Printer<'a, '_> {
 
     fn outline_region(&mut self, id: RegionId, name: &str, tag: &str) -> Vec<Field> {
         let region = &self.code.regions[id];
-        let (argument, data) = (self.fresh("argument"), self.fresh("data"));
+        let (argument, data) = (self.common_name("argument"), self.common_name("data"));
         let mut imports = Imports::new(region_range(self.tree, region), data);
         for capture in &region.captures {
             let ty = match capture.variable {
@@ -79,6 +79,12 @@ impl<'a> Printer<'a, '_> {
         imports.fields
     }
 
+    /// A name that every outlined function uses alike.
+    fn common_name(&mut self, stem: &str) -> String {
+        let names = &mut self.preamble.names;
+        self.made_names.entry(format!("= {stem}")).or_insert_with(|| names.local(stem)).clone()
+    }
+
     /// Whether a region that captures `symbol` cannot name it by itself.
     fn is_passed(&self, id: SymbolId, mode: CaptureMode) -> bool {
         let symbol = &self.tree[id];
@@ -99,7 +105,7 @@ impl<'a> Printer<'a, '_> {
             _ => self.variable(field.variable),
         };
         let places: Vec<_> = fields.iter().map(place).collect();
-        let name = self.fresh("data");
+        let name = self.fresh("block");
         let is_appended = |(field, _): &(&Field, &Place)| matches!(field.content, Content::Appended);
         let appended: Vec<_> = fields.iter().zip(&places).filter(is_appended).map(|(_, place)| place).collect();
         let (mut block, member, offsets) = if appended.is_empty() {

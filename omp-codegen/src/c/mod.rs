@@ -40,9 +40,9 @@ use self::names::Names;
 use self::preamble::Preamble;
 use self::printer::{Job, Printer};
 use self::writer::Writer;
-use crate::{CANNOT_EMIT, Emitted};
+use crate::{CANNOT_EMIT, Emitted, LineMarkers};
 
-pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options) -> Emitted {
+pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers) -> Emitted {
     let file = unit.file(db);
     let host = db.host(Language::C);
     let is_directive = |token: &Token| token.kind == TokenKind::PragmaStart;
@@ -50,7 +50,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options) -> Emitted {
         return Emitted::default();
     };
     let config = unit.settings(db).config(db);
-    let mut preamble = Preamble::new(outline, config);
+    let mut preamble = Preamble::new(outline, config, markers, document::tests_openmp(db, file.id(db), outline));
     let mut diagnostics = Vec::new();
 
     let items = &host.items(db, unit).items;

@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 use super::literal::quote;
 use super::names::Names;
 use super::types::scalar_type;
+use crate::LineMarkers;
 
 /// Something that is declared once, on first use.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -20,6 +21,7 @@ enum Entry {
 
 pub(super) struct Preamble {
     pub names: Names,
+    pub markers: LineMarkers,
     /// Whether declarations must come before statements.
     pub is_c89: bool,
     /// Whether the host compiler assumes that there are no infinities.
@@ -29,7 +31,7 @@ pub(super) struct Preamble {
 }
 
 impl Preamble {
-    pub fn new(outline: &Outline, config: &Config) -> Self {
+    pub fn new(outline: &Outline, config: &Config, markers: LineMarkers, tests_openmp: bool) -> Self {
         let predefines = |text: &str| memchr::memmem::find(&config.predefined, text.as_bytes()).is_some();
         let is_old = |standard: &SmolStr| ["89", "90", "199409"].iter().any(|year| standard.ends_with(year));
         let is_c89 =
@@ -38,9 +40,12 @@ impl Preamble {
             MacroFlag::Define(text) => text.strip_prefix("_OPENMP="),
             MacroFlag::Undefine(_) => None,
         });
-        let text = version.map(|it| format!("#ifndef _OPENMP\n#define _OPENMP {it}\n#endif\n")).unwrap_or_default();
+        let text = version
+            .filter(|_| tests_openmp)
+            .map(|it| format!("#ifndef _OPENMP\n#define _OPENMP {it}\n#endif\n"))
+            .unwrap_or_default();
         let (names, is_finite) = (Names::new(outline, config), predefines("__FINITE_MATH_ONLY__ 1"));
-        Self { names, is_c89, is_finite, text, entries: FxHashMap::default() }
+        Self { names, markers, is_c89, is_finite, text, entries: FxHashMap::default() }
     }
 
     pub fn text(&self) -> &str {
@@ -93,7 +98,7 @@ impl Preamble {
     }
 
     fn declare(&mut self, entry: Entry, stem: &str, declaration: impl FnOnce(&str) -> String) -> String {
-        let Self { names, text, entries, .. } = self;
+        let Self { names, markers, text, entries, .. } = self;
         let add = || {
             let name = names.global(stem);
             *text += &(declaration(&name) + "\n");

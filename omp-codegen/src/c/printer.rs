@@ -15,7 +15,7 @@ use super::preamble::Preamble;
 use super::threadprivate;
 use super::uses::Uses;
 use super::writer::Writer;
-use crate::CANNOT_EMIT;
+use crate::{CANNOT_EMIT, LineMarkers};
 
 const INDENT: &str = "    ";
 
@@ -79,6 +79,8 @@ pub(super) struct Frame<'a> {
     pub launch: Option<DataBlock>,
     /// The token that generated code is attributed to.
     pub line: u32,
+    /// The first token of a user's expression that waits to be written, which its line is attributed to instead.
+    pub quoted: Option<u32>,
     /// The tokens of the innermost replacement.
     pub replaced: TokenRange,
     /// The user's statement that is being copied.
@@ -151,6 +153,7 @@ impl<'a> Frame<'a> {
             imports,
             launch: None,
             line,
+            quoted: None,
             replaced,
             source: None,
             indent: INDENT.to_owned(),
@@ -243,8 +246,13 @@ impl<'a, 'p> Printer<'a, 'p> {
     }
 
     fn located(&mut self, text: &str) {
-        let location = self.location(self.frame.line);
-        self.frame.out.line(Some(location), &self.frame.indent, text);
+        let location = self.frame.quoted.take().map(|token| self.location(token)).or(self.marker(self.frame.line));
+        self.frame.out.line(location, &self.frame.indent, text);
+    }
+
+    /// The location for a line that holds nothing of the user's, if it is to have one.
+    pub fn marker(&self, token: u32) -> Option<Location> {
+        (self.preamble.markers == LineMarkers::Everywhere).then(|| self.location(token))
     }
 
     /// Writes a statement, or the line that opens one.

@@ -22,7 +22,13 @@ impl<'a> Printer<'a, '_> {
         }
         let outer = self.frame.source.replace(statement);
         self.frame.out.end_line();
-        self.frame.out.copy_gap(self.job.start + range.start);
+        self.frame.quoted = None;
+        let gap = self.document.gap(self.job.start + range.start);
+        if self.document.text[gap.clone()].iter().all(|byte| matches!(byte, b' ' | b'\t')) {
+            self.frame.out.resume_indented(gap.end, &self.frame.indent);
+        } else {
+            self.frame.out.copy(gap);
+        }
         self.source(range, replacements);
         self.frame.source = outer;
         if matches!(kind, StmtKind::Label(_)) {
@@ -136,6 +142,8 @@ impl<'a> Printer<'a, '_> {
     /// One of the user's expressions, on one line.
     pub fn user_expression(&mut self, expression: ExprId) -> String {
         let tree = self.tree;
+        let start = tree[expression].range.start;
+        self.frame.quoted.get_or_insert(if start < self.job.length { start } else { self.frame.line });
         // A reduction's combiner is bound once for each type, so its tokens alone do not tell what they name.
         let names = tree.expressions_in(expression).filter_map(|(it, access)| match tree[it].kind {
             ExprKind::Name(symbol) => Some((tree[it].range.start, Role::Name(symbol, access))),
@@ -234,7 +242,7 @@ impl<'a> Printer<'a, '_> {
             return None;
         }
         if !self.is_rebound(Variable::Symbol(id)) && !self.is_foreign(id) && !self.uses.hoisted.contains(&id) {
-            if access != Access::Write {
+            if access != Access::Write || symbol.home == Home::File {
                 self.frame.read.insert(id);
             }
             return None;

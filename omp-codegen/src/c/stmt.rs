@@ -81,7 +81,7 @@ impl<'a> Printer<'a, '_> {
             Stmt::Assign(target, value) => {
                 let target = self.place(target);
                 let value = self.assigned(&target.ty, value);
-                self.statement(&format!("{} = {value};", target.target()));
+                self.statement(&format!("{} = {value};", target.bare(target.target())));
             }
             Stmt::Copy(target, source) => {
                 let (target, source) = (self.place(target), self.place(source));
@@ -229,7 +229,7 @@ impl<'a> Printer<'a, '_> {
 /// The statement that gives `target` the value of `source`.
 pub(super) fn copy(target: &Place, source: &Place) -> String {
     match ask(&target.ty).is_scalar() {
-        true => format!("{} = {};", target.target(), source.value()),
+        true => format!("{} = {};", target.bare(target.target()), source.bare(source.value())),
         false => {
             format!("__builtin_memcpy({}, {}, {});", target.untyped_address(), source.untyped_address(), target.size())
         }

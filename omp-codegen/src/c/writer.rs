@@ -133,6 +133,13 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Goes on at `offset`, which lies inside a line, on a line of its own.
+    pub fn resume_indented(&mut self, offset: usize, indent: &str) {
+        self.apply_macro_lines_before(offset);
+        self.move_to(self.document.location(offset));
+        self.write(indent.as_bytes());
+    }
+
     pub fn write(&mut self, text: &[u8]) {
         if let Some(location) = &mut self.location {
             location.line = location.line.saturating_add(memchr_iter(b'\n', text).count() as u32);
