@@ -98,7 +98,7 @@ impl Preamble {
     }
 
     fn declare(&mut self, entry: Entry, stem: &str, declaration: impl FnOnce(&str) -> String) -> String {
-        let Self { names, markers, text, entries, .. } = self;
+        let Self { names, text, entries, .. } = self;
         let add = || {
             let name = names.global(stem);
             *text += &(declaration(&name) + "\n");

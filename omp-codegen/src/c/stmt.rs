@@ -113,6 +113,10 @@ impl<'a> Printer<'a, '_> {
                     self.statement(&format!("{name}: ;"));
                 }
             }
+            Stmt::Return(value) => {
+                let value = self.value(value);
+                self.statement(&format!("return {value};"));
+            }
             Stmt::Leave(label) => self.leave(*label),
             Stmt::Privatize(copies, body) => self.privatize(copies, body, is_last),
             Stmt::Bind(bindings, body) => {
