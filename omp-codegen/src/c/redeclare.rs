@@ -218,9 +218,14 @@ impl Printer<'_, '_> {
                 );
             }
         }
+        self.among_imports(|this| this.user_tokens(range, &FxHashMap::default()))
+    }
+
+    /// Runs `print` for text that is not evaluated, and that no private copy is in scope of.
+    fn among_imports(&mut self, print: impl FnOnce(&mut Self) -> String) -> String {
         let bindings = std::mem::take(&mut self.frame.bindings);
         let outer = std::mem::replace(&mut self.inquiring, true);
-        let text = self.user_tokens(range, &FxHashMap::default());
+        let text = print(self);
         (self.frame.bindings, self.inquiring) = (bindings, outer);
         text
     }
@@ -251,9 +256,7 @@ impl Printer<'_, '_> {
         let Home::Item { token, .. } = self.tree[symbol].home else { return None };
         let name = self.fresh(&format!("{}_type", self.tree[symbol].name));
         let text = if self.tree.tokens_of(specifiers).iter().any(|it| is_any(it, &["__auto_type", "auto"])) {
-            let outer = std::mem::replace(&mut self.inquiring, true);
-            let value = self.initializer_of(symbol).map(|it| self.user_expression(it));
-            self.inquiring = outer;
+            let value = self.initializer_of(symbol).map(|it| self.among_imports(|this| this.user_expression(it)));
             format!("__typeof__(((void)0, {})) {name}", value?)
         } else {
             let storage =

@@ -1,0 +1,3 @@
+total += STEP;
+#undef STEP
+#define STEP 10
