@@ -316,9 +316,11 @@ impl Parser<'_> {
         let Type::Fortran(ty) = &self.tree[symbol].ty else { return false };
         let length = if let Base::Character(parameters) = &ty.base { Some(parameters.1) } else { None };
         let mut values = ty.bounds().iter().flat_map(|&(lower, upper)| [lower, upper]).chain(length);
-        let is_variable = |(it, _): (ExprId, _)| self.tree.symbol_of(it).is_some_and(|it| self.tree[it].is_variable());
+        let is_variable = |(it, access): (ExprId, _)| {
+            access != Access::Inquire && self.tree.symbol_of(it).is_some_and(|it| self.tree[it].is_variable())
+        };
         let varies = |it: Value| matches!(it, Value::Expression(it) if self.tree.expressions_in(it).any(is_variable));
-        !self.tree[symbol].has(Attributes::STATIC) && values.any(varies)
+        values.any(varies)
     }
 
     /// `procedure` `(` [interface] `)`: the type of its entities, and the interface's symbol.

@@ -52,7 +52,8 @@ impl Parser<'_> {
     /// The lists of a `threadprivate`, `groupprivate` or `declare target`, each item with whether it is linked.
     fn list_items(&self, pragma: Pragma) -> Vec<(TokenRange, bool)> {
         let options = Options::new(Language::Fortran);
-        let Some(directive) = omp_ir::parse_directive(&self.tree.tokens, pragma.range, options, &mut Vec::new()) else {
+        let words = TokenRange::new(pragma.range.start + 1, pragma.range.end - 1);
+        let Some(directive) = omp_ir::parse_directive(&self.tree.tokens, words, options, &mut Vec::new()) else {
             return Vec::new();
         };
         let lists = directive

@@ -82,12 +82,14 @@ impl Parser<'_> {
             let symbol = &self.tree[id];
             let is_transient = symbol.has(Attributes::PARAMETER | Attributes::RESULT | Attributes::CRAY_POINTEE);
             let is_private = self.module.is_some() && !self.access.is_public(symbol.name);
-            let is_static = symbol.is_variable() && !is_transient && !self.is_automatic(id);
+            let is_static = symbol.is_variable()
+                && !is_transient
+                && (saves || symbol.has(Attributes::STATIC))
+                && !self.is_automatic(id);
             let is_block = symbol.kind == SymbolKind::CommonBlock;
             let attributes = &mut self.tree.symbols[id].attributes;
             attributes.set(Attributes::INTERNAL, is_private && !is_block);
-            attributes
-                .set(Attributes::STATIC, is_block || (is_static && (saves || attributes.contains(Attributes::STATIC))));
+            attributes.set(Attributes::STATIC, is_block || is_static);
         }
         self.share_storage(&equivalences);
         directives.into_iter().for_each(|pragma| self.declarative(pragma));

@@ -12,13 +12,15 @@ struct Continued {
     first: usize,
     quote: Option<u8>,
     ampersand: usize,
+    /// Whether that line was conditional, after which a sentinel needs no blank.
+    is_conditional: bool,
 }
 
 impl Scanner<'_> {
     pub(super) fn free_form(&mut self, lines: impl Iterator<Item = Range<usize>>) {
         let mut continued: Option<Continued> = None;
         for line in lines {
-            let Some((mode, code)) = self.free_line(line, continued.is_some()) else { continue };
+            let Some((mode, code)) = self.free_line(line, continued.as_ref()) else { continue };
             if let Some(open) = continued.take_if(|open| open.mode != mode) {
                 let message = match mode {
                     Mode::Directive => "a directive cannot stand inside a continued statement",
@@ -36,7 +38,8 @@ impl Scanner<'_> {
     }
 
     /// What a line holds, and its text after any sentinel; `None` for a comment.
-    fn free_line(&mut self, line: Range<usize>, continues: bool) -> Option<(Mode, Range<usize>)> {
+    fn free_line(&mut self, line: Range<usize>, open: Option<&Continued>) -> Option<(Mode, Range<usize>)> {
+        let continues = open.is_some();
         let start = skip_blanks(self.text, line.clone());
         let text = &self.text[start..line.end];
         match *text.first()? {
@@ -51,7 +54,8 @@ impl Scanner<'_> {
         if self.note_near_miss(start..line.end, start) || !text.starts_with(b"!$") {
             return None;
         }
-        if !ends_sentinel(2) || (!continues && text.get(2) == Some(&b'&')) {
+        let is_whole = ends_sentinel(2) || open.is_some_and(|it| it.is_conditional);
+        if !is_whole || (!continues && text.get(2) == Some(&b'&')) {
             return None;
         }
         self.out.sentinels.push(self.span(start..start + 2));
@@ -79,7 +83,10 @@ impl Scanner<'_> {
         code.end = code.start + text.iter().rposition(|&it| !is_blank(it)).map_or(0, |last| last + 1);
         if self.text[code.clone()].ends_with(b"&") {
             self.joined.extend(self.text, code.start..code.end - 1);
-            return Some(Continued { mode, first, quote, ampersand: code.end - 1 });
+            let sentinel = self.out.sentinels.last().map(|it| usize::from(it.range.end()));
+            let is_conditional =
+                sentinel.is_some_and(|at| self.text[..code.start].iter().skip(at).all(|&it| it != b'\n'));
+            return Some(Continued { mode, first, quote, ampersand: code.end - 1, is_conditional });
         }
         if before.is_some() {
             self.joined.extend(self.text, code);
