@@ -1,6 +1,6 @@
 //! Data-sharing and data-mapping attributes (OpenMP 5.2, sections 5.1 and 5.8.1).
 
-use omp_ir::{ClauseKind, DefaultSharing, DirectiveKind, ImplicitBehavior, Language, VariableCategory};
+use omp_ir::{ClauseKind, DefaultSharing, DirectiveKind, ImplicitBehavior, Keyword, Language, Part, VariableCategory};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -9,7 +9,8 @@ use super::references::declared_expressions;
 use super::{Analysis, CanonicalLoop, Facts, Rule, Sharing, Variable};
 use crate::types::{c, fortran};
 use crate::{
-    Access, Attributes, Construct, ConstructId, Home, Node, ProcedureId, Symbol, SymbolId, Tree, Type, clause_operands,
+    Access, Attributes, Construct, ConstructId, Home, Node, ProcedureId, Reduction, Symbol, SymbolId, Tree, Type,
+    clause_operands,
 };
 
 type Attribute = (Sharing, Rule);
@@ -337,6 +338,19 @@ impl Analysis {
             }
         }
         Owner::Original
+    }
+
+    /// Whether `reduction`, of the worksharing `construct`, has an original in each thread. OpenMP 6.0 then gives each
+    /// original its own value combined with the copies of the whole team.
+    pub fn has_private_original(&self, tree: &Tree, construct: ConstructId, reduction: &Reduction) -> bool {
+        let (construct, symbol) = (&tree[construct], &tree[reduction.symbol]);
+        let mut stated =
+            construct.clauses.get(reduction.clause).into_iter().flat_map(|it| it.groups(Keyword::Original));
+        let is_stated = stated.any(|parts| parts.contains(&Part::Keyword(Keyword::Private)));
+        let by_reference =
+            symbol.ty.is_pointer() || tree.language == Language::Fortran && symbol.has(Attributes::PARAMETER);
+        let is_shared = self.is_shared_by_team(tree, construct.parent, construct.procedure, reduction.symbol);
+        construct.kind.is_worksharing() && (is_stated || !is_shared && !by_reference)
     }
 
     /// Whether all threads of the team that runs the code of `construct` share `symbol`. Without a `parallel`

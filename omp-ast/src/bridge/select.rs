@@ -1,6 +1,6 @@
 //! Matches and scores context selectors (OpenMP 5.2, section 7.3). Every device is the host's own kind of CPU.
 
-use omp_ir::{ClauseKind, DirectiveKind, MemoryOrder, Name, Trait, TraitSelector};
+use omp_ir::{ClauseKind, DirectiveKind, MemoryOrder, Trait, TraitSelector};
 
 use crate::{Config, ConstructId, ExprId, Tree};
 
@@ -122,15 +122,19 @@ pub fn fits_device<E>(selector: &TraitSelector<E>, config: &Config) -> bool {
         Trait::Kind => all_among(&["any", "host", "cpu"]),
         Trait::Arch if cfg!(target_arch = "x86_64") => all_among(&["x86_64", "x86-64", "x86"]),
         Trait::Arch => all_among(&[std::env::consts::ARCH]),
-        Trait::Isa => selector.names().all(|name| has_isa(name, config)),
-        Trait::Vendor => all_among(&["ompkit", "unknown"]),
+        Trait::Isa => {
+            selector.names().all(|name| defines(&name.to_str().to_ascii_uppercase().replace(['.', '-'], "_"), config))
+        }
+        // The host compiler makes the code, so a program that singles out its vendor behaves as it does natively.
+        Trait::Vendor if defines("clang", config) || defines("flang", config) => all_among(&["ompkit", "llvm"]),
+        Trait::Vendor => all_among(&["ompkit", "gnu"]),
         Trait::Uid | Trait::Extension => false,
         _ => true,
     }
 }
 
-/// The host compiler defines `__AVX2__` when it may use `avx2`, and so on.
-fn has_isa(name: Name, config: &Config) -> bool {
-    let definition = format!("#define __{}__ ", name.to_str().to_ascii_uppercase().replace(['.', '-'], "_"));
+/// Whether the host compiler defines `__name__`. It defines `__AVX2__` when it may use `avx2`, and so on.
+fn defines(name: &str, config: &Config) -> bool {
+    let definition = format!("#define __{name}__ ");
     config.predefined.split(|&byte| byte == b'\n').any(|line| line.starts_with(definition.as_bytes()))
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Checker;
 use crate::bridge::privatizes;
 use crate::codes::{CONFLICTING_SHARING, MISSING_SHARING, OUTER_SHARING, THREADPRIVATE_USE};
-use crate::{Attributes, ConstructId, ExprId, Home, ItemDiagnostic, Owner, Rule, SymbolId, Variable};
+use crate::{Attributes, ConstructId, ExprId, Home, ItemDiagnostic, Owner, Rule, Sharing, SymbolId, Variable};
 
 impl Checker<'_> {
     pub(super) fn data(&mut self, id: ConstructId) {
@@ -140,7 +140,11 @@ impl Checker<'_> {
         let is_shared = self.analysis.is_shared_by_team(tree, construct.parent, construct.procedure, symbol);
         let owner = self.analysis.owner(tree, construct.parent, symbol);
         let reaches_further = tree[symbol].ty.is_pointer() && clause.kind == Reduction;
-        let may_be_private = tree.version == Some(Version::V6_0) || clause.groups(Keyword::Original).next().is_some();
+        // 6.0 reduces into private variables. Unless it is asked for, one that was made private is taken for a slip.
+        let is_deliberate =
+            binding.is_none() || matches!(owner, Owner::Copy(_, it) if it.sharing == Sharing::Reduction);
+        let may_be_private = tree.version.map_or(is_deliberate, |version| version >= Version::V6_0)
+            || clause.groups(Keyword::Original).next().is_some();
         let by_reference = tree.language == Language::Fortran && tree[symbol].has(Attributes::PARAMETER);
         let message = match clause.kind {
             _ if construct.joined || owner == Owner::Thread => return,

@@ -1,7 +1,7 @@
 //! What each list item of a clause or a declarative directive may be.
 
 use omp_ir::ClauseKind::*;
-use omp_ir::{Clause, ClauseKind, DirectiveKind, Keyword, Language};
+use omp_ir::{Clause, ClauseKind, DirectiveKind, Keyword, Language, Version};
 
 use super::Checker;
 use crate::bridge::privatizes;
@@ -138,9 +138,15 @@ impl Checker<'_> {
             let may_stride = matches!(clause.kind, To | From | Affinity);
             let is_strided = |stride| !may_stride && constant(stride).is_some_and(|stride| stride != 1);
             let extent = self.extent(*base);
+            let may_assume_size =
+                tree[*base].ty.is_pointer() && tree.version.is_none_or(|version| version >= Version::V6_0);
             let problem = subscripts.iter().find_map(|subscript| match *subscript {
                 Subscript::Section { lower, length, stride } => {
                     Some(match (constant(lower), constant(length), extent) {
+                        // 6.0 maps `p[:]` as an array of assumed size.
+                        _ if length.or(lower).is_none() && clause.kind == Map && part == item && may_assume_size => {
+                            return None;
+                        }
                         _ if length.is_none() && tree[*base].ty.is_pointer() => "a section of a pointer needs a length",
                         _ if length.is_none() && tree[*base].ty.is_incomplete() => {
                             "a section of an array of unknown size needs a length"
