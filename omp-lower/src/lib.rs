@@ -7,11 +7,13 @@ pub mod canonical;
 pub mod code;
 pub mod device;
 mod generate;
+mod optimize;
 mod options;
 pub mod runtime;
 
 pub use device::Device;
 use omp_ast::{Db, Item, ItemDiagnostic, Unit, dump};
+pub use optimize::{Pass, Passes, REMARK};
 pub use options::{Named, Options, Plugin};
 pub use runtime::Runtime;
 
@@ -57,8 +59,10 @@ pub fn lower<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db L
 }
 
 #[salsa::tracked]
-fn canonical_form<'db>(db: &'db dyn Db, item: Item<'db>, _options: Options) -> canonical::Canonical {
-    canonical::build(omp_ast::tree(db, item))
+fn canonical_form<'db>(db: &'db dyn Db, item: Item<'db>, options: Options) -> canonical::Canonical {
+    let mut canonical = canonical::build(omp_ast::tree(db, item));
+    optimize::run(db, item, &options, &mut canonical);
+    canonical
 }
 
 #[salsa::tracked]

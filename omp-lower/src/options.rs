@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::{Device, Runtime};
+use crate::{Device, Passes, Runtime};
 
 /// How to lower.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,14 +14,14 @@ pub struct Options {
     pub runtime: Plugin<dyn Runtime>,
     /// Where `target` regions run.
     pub device: Plugin<dyn Device>,
-    /// Whether to optimise, as `-O1` and above ask.
-    pub optimize: bool,
+    /// The optimisations to apply.
+    pub passes: Passes,
 }
 
 impl Options {
     /// Lowering for `runtime` and the host device, without optimisation.
     pub fn new(runtime: Arc<dyn Runtime>) -> Self {
-        Self { runtime: Plugin(runtime), device: Plugin(Arc::new(crate::device::Host)), optimize: false }
+        Self { runtime: Plugin(runtime), device: Plugin(Arc::new(crate::device::Host)), passes: Passes::NONE }
     }
 }
 

@@ -75,6 +75,8 @@ pub enum Feature {
     Inoutset,
     /// Holding a task back until an event of its predecessor is fulfilled.
     DetachedPredecessors,
+    /// Deferring tasks at all. Without it there is nothing to gain by inlining them.
+    TaskQueue,
 }
 
 /// What [`Runtime::query`] answers, as an `int`.
@@ -123,6 +125,8 @@ pub struct Dispatch {
     pub chunk: Option<Expr>,
     /// Whether each thread must get its chunks in increasing order.
     pub monotonic: bool,
+    /// Whether a dynamic schedule should avoid a counter that all threads contend for. It is not monotonic then.
+    pub stealing: bool,
     /// Whether it has `ordered` regions.
     pub ordered: bool,
     /// For a doacross loop, the number of iterations that its uncollapsed loops make in each logical iteration. An

@@ -11,11 +11,11 @@ use crate::choice::{Device, Runtime};
 use crate::model::Variant;
 use crate::variable;
 
-/// The part that every variant has.
-const REDUCTION: &str = "reduction";
+/// The parts that every variant has.
+const COMMON: [&str; 2] = ["reduction", "scheduling"];
 
 pub fn compile_parts(out: &Path) -> io::Result<()> {
-    let parts = Runtime::ALL.map(Runtime::name).into_iter().chain(Device::ALL.map(Device::name)).chain([REDUCTION]);
+    let parts = Runtime::ALL.map(Runtime::name).into_iter().chain(Device::ALL.map(Device::name)).chain(COMMON);
     for part in parts {
         // Asking for the object alone would leave the allocator's symbols undefined.
         run(Command::new(variable("RUSTC")?)
@@ -36,7 +36,8 @@ pub fn bundle(out: &Path, variant: Variant, archive: &Path) -> io::Result<()> {
     if archive.exists() {
         fs::remove_file(archive)?;
     }
-    let members = [variant.device.name(), variant.runtime.name(), REDUCTION].map(|part| object(out, part));
+    let members =
+        [variant.device.name(), variant.runtime.name()].into_iter().chain(COMMON).map(|part| object(out, part));
     run(Command::new(env::var_os("AR").unwrap_or("ar".into())).arg("crsD").arg(archive).args(members))
 }
 

@@ -1,7 +1,7 @@
 //! The code that is linked into lowered programs.
 //!
 //! The build script compiles this crate once for each `part`: a runtime (`gomp`, `kmp`, `serial`), a device (`host`,
-//! `emulated`) or `reduction`. Under test, the serial runtime and the emulated device are linked together, and the
+//! `emulated`), `reduction` or `scheduling`. Under test, the serial runtime and the emulated device are linked together, and the
 //! other runtimes are only checked. The safety contract of an `omp_*` routine is the OpenMP specification's.
 
 #![cfg_attr(not(test), no_std)]
@@ -16,6 +16,10 @@ mod state;
 
 #[cfg(any(test, part = "reduction"))]
 mod reduction;
+#[cfg(any(test, part = "scheduling"))]
+mod steal;
+#[cfg(any(test, part = "scheduling"))]
+mod throttle;
 
 #[cfg(any(test, part = "gomp"))]
 #[cfg_attr(test, expect(dead_code))]

@@ -24,6 +24,9 @@ unsafe extern "C" {
     pub safe fn omp_get_teams_thread_limit() -> c_int;
     pub safe fn omp_set_teams_thread_limit(limit: c_int);
     pub safe fn omp_get_level() -> c_int;
+    pub safe fn omp_get_active_level() -> c_int;
+    pub safe fn omp_get_num_threads() -> c_int;
+    pub safe fn omp_get_cancellation() -> c_int;
     pub safe fn omp_get_num_teams() -> c_int;
     pub safe fn omp_get_team_num() -> c_int;
     pub safe fn omp_in_final() -> c_int;

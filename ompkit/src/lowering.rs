@@ -41,7 +41,7 @@ impl LowerOptions {
         if self.device == Device::Emulated {
             options.device = omp_lower::Plugin(Arc::new(omp_lower::device::Emulated));
         }
-        options.optimize = self.optimization > 0;
+        options.passes = if self.optimization > 0 { omp_lower::Passes::ALL } else { omp_lower::Passes::NONE };
         options
     }
 }

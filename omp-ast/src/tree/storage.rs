@@ -1,10 +1,10 @@
 //! The few facts about storage and ranges in which the base languages differ, and that the lowering needs.
 
-use omp_ir::{Language, Name};
+use omp_ir::{Language, Name, TokenRange};
 
 use super::{Attributes, ConstructId, ExprId, ExprKind, Symbol, Tree};
-use crate::Type;
 use crate::types::c;
+use crate::{Analysis, Reference, Type};
 
 impl Symbol {
     /// Whether it stands for storage that has other names too: a dummy argument without `value`, or an associate name.
@@ -12,6 +12,17 @@ impl Symbol {
         let is_dummy =
             !matches!(self.ty, Type::C(_)) && self.has(Attributes::PARAMETER) && !self.has(Attributes::VALUE);
         is_dummy || self.selector.is_some()
+    }
+}
+
+impl Analysis {
+    /// A use of a static variable that `range` declares, of which a second copy of that code would have its own.
+    pub fn static_declared_in(&self, tree: &Tree, range: TokenRange) -> Option<&Reference> {
+        self.references_in(range).iter().find(|reference| {
+            let it = &tree[reference.symbol];
+            let is_defined = it.has(Attributes::STATIC) && !it.has(Attributes::EXTERN) && it.is_declared_in(range);
+            it.is_variable() && is_defined && !it.ty.is_const()
+        })
     }
 }
 

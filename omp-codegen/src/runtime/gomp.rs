@@ -40,6 +40,8 @@ signatures! {
     fn GOMP_taskyield();
     fn GOMP_taskgroup_start();
     fn GOMP_taskgroup_end();
+    fn ompk_steal_start(Address);
+    fn ompk_steal_next(Address, Address, Address) -> Bool;
 }
 
 const TASK_FINAL: i64 = 1 << 1;
@@ -49,6 +51,9 @@ const TASK_DETACH: i64 = 1 << 13;
 
 /// The words before the addresses of a dependence list: zero, the total, and the sizes of three groups.
 const LIST_HEADER: i64 = 5;
+
+/// The team's memory for each thread's range of chunks, which keeps them on separate cache lines.
+const RANGE_BYTES: i64 = 128;
 
 /// GCC's runtime, libgomp.
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,7 +68,7 @@ impl Named for Gomp {
 impl Runtime for Gomp {
     /// Version 12 ignores `omp_all_memory` and aborts on `inoutset`.
     fn supports(&self, feature: Feature) -> bool {
-        feature == Feature::DetachedPredecessors
+        matches!(feature, Feature::DetachedPredecessors | Feature::TaskQueue)
     }
 
     fn query(&self, query: Query) -> Expr {
@@ -86,6 +91,9 @@ impl Runtime for Gomp {
     }
 
     fn dispatch(&self, code: &mut Code, it: &Dispatch) -> Chunks {
+        if it.stealing {
+            return stealing(code, it);
+        }
         let (schedule, default_chunk) = match it.kind {
             ScheduleKind::Runtime => (0, 0),
             ScheduleKind::Static | ScheduleKind::Auto => (1, 0),
@@ -194,6 +202,28 @@ impl Runtime for Gomp {
             Cancellable::Taskgroup => 8,
         };
         block![Stmt::If(GOMP_cancel.call([which.into(), activate]), cancelled, Block::new())]
+    }
+}
+
+/// libgomp serves every dynamic schedule from one counter, so `omp-runtime` hands out the chunks instead. libgomp
+/// supplies the zeroed memory that the team shares until the loop ends, given its size.
+fn stealing(code: &mut Code, it: &Dispatch) -> Chunks {
+    let mut first = Block::new();
+    let threads = code.value(&mut first, "threads", Long, Query::Threads.routine());
+    let chunk = it.chunk.clone().map_or(1.into(), |chunk| chunk.max(1));
+    let words =
+        [&threads * RANGE_BYTES, Query::ThreadNumber.routine(), threads, it.count.clone(), chunk, 0.into(), 0.into()];
+    let state = code.table(&mut first, "loop", Long, words);
+    let empty_loop = [0, 1, 1, 1, 0].map(Expr::from);
+    first.push(GOMP_loop_start.run([&empty_loop[..], &[Expr::Null, Expr::Null, Expr::Null, state.clone()]].concat()));
+    first.push(ompk_steal_start.run([state.clone()]));
+    let next = ompk_steal_next.call([state, Expr::from(it.low).address(), Expr::from(it.high).address()]);
+    let next = block![Expr::from(it.more).set(next)];
+    Chunks {
+        first: block![first, next.clone()],
+        next,
+        finish: block![GOMP_loop_end_nowait.run([])],
+        ..Chunks::default()
     }
 }
 

@@ -107,7 +107,7 @@ fn task_entry(code: &mut Code, region: RegionId) -> Expr {
 
 impl Runtime for Kmp {
     fn supports(&self, feature: Feature) -> bool {
-        matches!(feature, Feature::AllMemory | Feature::Inoutset | Feature::DetachedPredecessors)
+        matches!(feature, Feature::AllMemory | Feature::Inoutset | Feature::DetachedPredecessors | Feature::TaskQueue)
     }
 
     fn query(&self, query: Query) -> Expr {

@@ -9,7 +9,7 @@ pub(crate) fn build(tree: &Tree) -> Canonical {
     let mut holes: Vec<_> = tree.procedures.values().flat_map(|procedure| holes(tree, procedure.body)).collect();
     holes.sort_by_key(|hole| hole.range.start);
     holes.dedup_by_key(|hole| hole.statement);
-    Canonical { holes }
+    Canonical { holes, remarks: Vec::new() }
 }
 
 /// The outermost constructs at or below `root`.
@@ -133,7 +133,7 @@ fn schedule(tree: &Tree, construct: ConstructId) -> Schedule {
     let monotonic = kind == ScheduleKind::Static
         || clause.has(ScheduleOrdering::Monotonic)
         || tree[construct].has(ClauseKind::Ordered);
-    Schedule { kind, chunk: clause.expression().copied(), monotonic }
+    Schedule { kind, chunk: clause.expression().copied(), monotonic, stealing: false }
 }
 
 /// Without `bind`, a `loop` binds to the `teams` or `parallel` construct that it is closely nested in.

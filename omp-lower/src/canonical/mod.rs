@@ -7,7 +7,7 @@ mod build;
 mod print;
 
 pub(crate) use build::build;
-use omp_ast::{ConstructId, ExprId, StmtId};
+use omp_ast::{ConstructId, ExprId, ItemDiagnostic, StmtId};
 use omp_ir::{ScheduleKind, TokenRange};
 pub(crate) use print::print;
 
@@ -16,6 +16,8 @@ pub(crate) use print::print;
 pub struct Canonical {
     /// Its outermost constructs, in token order.
     pub holes: Vec<Hole>,
+    /// What the passes did, and why they left things alone.
+    pub remarks: Vec<ItemDiagnostic>,
 }
 
 /// What stands in for one or more adjacent statements.
@@ -67,6 +69,15 @@ pub enum Role {
     Distribute(Option<ExprId>),
     /// The encountering thread runs its loop, in any order that its clauses allow.
     Simd,
+    /// A task that runs at once while the team has enough queued.
+    ThrottledTask {
+        /// Whether it creates no tasks and waits for none.
+        is_leaf: bool,
+        /// Whether its body is also emitted in place, to run without the runtime.
+        copied: bool,
+    },
+    /// A `taskwait` that an inlined task skips.
+    ThrottledWait,
     /// As its directive says.
     Directive,
 }
@@ -80,11 +91,13 @@ pub struct Schedule {
     pub chunk: Option<ExprId>,
     /// Whether each thread must get its chunks in increasing order.
     pub monotonic: bool,
+    /// Whether threads claim chunks from ranges of their own, and steal when those are empty.
+    pub stealing: bool,
 }
 
 impl Schedule {
     /// The schedule of a loop that names none.
-    pub const STATIC: Self = Self { kind: ScheduleKind::Static, chunk: None, monotonic: true };
+    pub const STATIC: Self = Self { kind: ScheduleKind::Static, chunk: None, monotonic: true, stealing: false };
 }
 
 impl Leaf {

@@ -60,13 +60,15 @@ impl Printer<'_> {
         let head = match (leaf.role, self.tree[leaf.construct].kind) {
             (Role::Worksharing(schedule), _) => {
                 let order = if schedule.monotonic { "monotonic" } else { "nonmonotonic" };
+                let stealing = if schedule.stealing { " (stealing)" } else { "" };
                 let name = spelling(DirectiveKind::For);
-                format!("{name} schedule({order}: {}{}) nowait", schedule.kind, chunk(schedule.chunk))
+                format!("{name} schedule({order}: {}{}){stealing} nowait", schedule.kind, chunk(schedule.chunk))
             }
             (Role::Sections, _) => {
                 format!("{} schedule(dynamic) nowait over {} cases", spelling(DirectiveKind::For), leaf.body.len())
             }
             (Role::Distribute(size), _) => format!("distribute dist_schedule(static{})", chunk(size)),
+            (Role::ThrottledTask { .. }, _) => "task (inlined when the queue is full)".to_owned(),
             (Role::Simd, _) => "simd".to_owned(),
             (_, DirectiveKind::Master) => "masked".to_owned(),
             (_, kind @ (DirectiveKind::Single | DirectiveKind::Scope | DirectiveKind::Workshare)) => {

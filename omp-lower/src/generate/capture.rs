@@ -55,15 +55,20 @@ impl Generator<'_> {
         self.code.regions.alloc(Region { construct, deferred, captures, body })
     }
 
-    fn immediate_mode(&self, symbol: SymbolId, need: Need) -> CaptureMode {
+    /// Whether `symbol` is a scalar that keeps its value while a region that only reads it runs.
+    pub(super) fn is_steady(&self, symbol: SymbolId) -> bool {
         let it = &self.tree[symbol];
         let reachable = Attributes::STATIC | Attributes::TARGET | Attributes::EQUIVALENCED | Attributes::CRAY_POINTEE;
-        let is_steady = it.is_variable()
+        it.is_variable()
             && it.ty.is_scalar()
-            && !(it.ty.is_volatile() || it.has(reachable) || it.is_reference() || self.unsteady.contains(&symbol));
+            && !(it.ty.is_volatile() || it.has(reachable) || it.is_reference())
+            && self.unsteady.as_ref().is_some_and(|unsteady| !unsteady.contains(&symbol))
+    }
+
+    fn immediate_mode(&self, symbol: SymbolId, need: Need) -> CaptureMode {
         match need {
             Need::Shape => CaptureMode::Shape,
-            Need::Value if is_steady => CaptureMode::Constant,
+            Need::Value if self.is_steady(symbol) => CaptureMode::Constant,
             _ => CaptureMode::Shared,
         }
     }

@@ -49,7 +49,7 @@ impl<'a> Generator<'a> {
         match leaf.role {
             Role::Worksharing(schedule) => self.worksharing(leaf, space, &range, schedule),
             Role::Sections => {
-                let schedule = Schedule { kind: ScheduleKind::Dynamic, chunk: None, monotonic: true };
+                let schedule = Schedule { kind: ScheduleKind::Dynamic, ..Schedule::STATIC };
                 self.worksharing(leaf, space, &range, schedule)
             }
             Role::Distribute(chunk) => {
@@ -64,11 +64,15 @@ impl<'a> Generator<'a> {
                 let environment = self.loop_environment(leaf, space, Combining::Alone);
                 self.run_share(leaf, space, range.into(), environment)
             }
-            Role::Directive => match (self.tree[leaf.construct].kind, self.inner_leaf(leaf)) {
-                (DirectiveKind::Taskloop, _) => self.taskloop(leaf, space, &range),
-                (DirectiveKind::Parallel, Some(inner)) => self.parallel(leaf, |this| this.divide(inner, space, range)),
-                _ => self.refuse(self.tree[leaf.construct].directive, "this composite construct cannot be lowered"),
-            },
+            Role::Directive | Role::ThrottledTask { .. } | Role::ThrottledWait => {
+                match (self.tree[leaf.construct].kind, self.inner_leaf(leaf)) {
+                    (DirectiveKind::Taskloop, _) => self.taskloop(leaf, space, &range),
+                    (DirectiveKind::Parallel, Some(inner)) => {
+                        self.parallel(leaf, |this| this.divide(inner, space, range))
+                    }
+                    _ => self.refuse(self.tree[leaf.construct].directive, "this composite construct cannot be lowered"),
+                }
+            }
         }
     }
 
@@ -133,7 +137,8 @@ impl<'a> Generator<'a> {
             let [low, high] = ["low", "high"].map(|name| self.code.variable(&mut first, name, Scalar::Long, 0));
             let more = self.code.declare(&mut first, "more", Scalar::Bool);
             let (kind, count, ordered) = (schedule.kind, range.length(), ordered.is_some() && doacross.is_none());
-            let dispatch = Dispatch { kind, chunk, monotonic, ordered, doacross, count, low, high, more };
+            let stealing = schedule.stealing && !monotonic;
+            let dispatch = Dispatch { kind, chunk, monotonic, stealing, ordered, doacross, count, low, high, more };
             let mut steps = self.runtime.dispatch(&mut self.code, &dispatch);
             steps.first.splice(0..0, first);
             Share { range: Range { low: &range.low + low, high: &range.low + high }, more: Some(more.into()), steps }

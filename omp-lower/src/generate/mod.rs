@@ -21,6 +21,7 @@ mod simd;
 mod single;
 mod task;
 mod taskloop;
+mod throttle;
 mod transform;
 
 pub(crate) use device::names_device_variables;
@@ -31,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::canonical::{Canonical, Hole, Leaf, Node, Role, holes_in};
 use crate::code::{Block, Code, Expr, LabelId, Replacement, Scalar, Stmt};
 use crate::runtime::{Lock, Query};
-use crate::{CANNOT_LOWER, Device, Lowered, Options, Runtime, block};
+use crate::{CANNOT_LOWER, Device, Lowered, Options, Pass, Runtime, block};
 
 pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, options: &Options) -> Lowered {
     let mut generator = Generator {
@@ -41,7 +42,7 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
         device: &*options.device,
         code: Code::default(),
         diagnostics: Vec::new(),
-        unsteady: capture::unsteady_variables(tree, analysis),
+        unsteady: options.passes.has(Pass::CaptureByValue).then(|| capture::unsteady_variables(tree, analysis)),
         exits: FxHashMap::default(),
         watches: Vec::new(),
         allocations: Vec::new(),
@@ -60,8 +61,8 @@ pub(crate) struct Generator<'a> {
     device: &'a dyn Device,
     pub(crate) code: Code,
     diagnostics: Vec<ItemDiagnostic>,
-    /// The variables that another thread may write while a region that only reads them runs.
-    unsteady: FxHashSet<SymbolId>,
+    /// The variables that another thread may write while a region that only reads them runs; `None` takes all to be so.
+    unsteady: Option<FxHashSet<SymbolId>>,
     /// Where each construct that can be cancelled ends.
     exits: FxHashMap<ConstructId, LabelId>,
     /// The conditional lastprivate variables in force, each with the code that notes an assignment to it.
@@ -144,8 +145,11 @@ impl<'a> Generator<'a> {
         if let Some(clause) = construct.clause(ClauseKind::Extension) {
             return self.refuse(clause.range, "no extension lowers this clause");
         }
-        if leaf.role != Role::Directive {
-            return self.loop_construct(leaf);
+        match leaf.role {
+            Role::Directive => {}
+            Role::ThrottledTask { is_leaf, copied } => return self.throttled_task(leaf, is_leaf, copied),
+            Role::ThrottledWait => return self.throttled_wait(),
+            _ => return self.loop_construct(leaf),
         }
         match construct.kind {
             Parallel => self.parallel(leaf, |this| this.nodes(&leaf.body)),
@@ -210,15 +214,7 @@ impl<'a> Generator<'a> {
 
     /// Refuses to emit `statement` twice if each copy would get its own instance of a static variable.
     fn check_copyable(&mut self, statement: StmtId) {
-        let range = self.tree[statement].range;
-        let is_static = |symbol: &omp_ast::Symbol| {
-            use omp_ast::Attributes as A;
-            symbol.is_variable() && symbol.has(A::STATIC) && !symbol.has(A::EXTERN) && !symbol.ty.is_const()
-        };
-        let mut references = self.analysis.references_in(range).iter();
-        let found =
-            references.find(|it| is_static(&self.tree[it.symbol]) && self.tree[it.symbol].is_declared_in(range));
-        if let Some(reference) = found {
+        if let Some(reference) = self.analysis.static_declared_in(self.tree, self.tree[statement].range) {
             let name = self.tree[reference.symbol].name;
             let message =
                 format!("this code is emitted twice, so the static variable `{name}` must be declared outside it");

@@ -1,0 +1,144 @@
+//! What the code of a task can reach, through the procedures of its unit.
+
+use omp_ast::{
+    AtomicOperation, Attributes, ConstructId, Db, ExprKind, Home, Item, ItemKind, Node, ProcedureId, StmtId, Symbol,
+    SymbolKind, Tree, Unit,
+};
+use omp_ir::{ClauseKind, DirectiveKind, Name};
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, format_smolstr};
+
+/// OpenMP's routines whose results do not depend on the calling task, and that change nothing.
+const IMPERSONAL_ROUTINES: &[&str] = &[
+    "omp_get_active_level",
+    "omp_get_level",
+    "omp_get_max_threads",
+    "omp_get_num_procs",
+    "omp_get_num_teams",
+    "omp_get_num_threads",
+    "omp_get_team_num",
+    "omp_get_thread_num",
+    "omp_get_wtick",
+    "omp_get_wtime",
+    "omp_in_parallel",
+];
+
+/// The most that some code reaches.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    /// Nothing to do with tasks.
+    Plain,
+    /// Tasks without dependences, and waits for them.
+    Tasks,
+    /// Something that may depend on which task runs it, or on when.
+    Identity(SmolStr),
+}
+
+/// A procedure of a unit: its item's module and name, and its place in the item.
+type Key = (Option<Name>, Name, ProcedureId);
+
+/// What `task` reaches, itself included.
+pub(super) fn reach_of_task<'db>(db: &'db dyn Db, item: Item<'db>, task: ConstructId) -> Reach {
+    let tree = omp_ast::tree(db, item);
+    let own = construct_reach(db, item, task);
+    let Some(body) = tree[task].body.filter(|_| own == Reach::Tasks) else { return own };
+    let (direct, callees) = scan(db, item, body);
+    let reaches = procedure_reaches(db, item.unit(db));
+    callees.iter().map(|callee| reach_of(reaches, callee)).fold(direct, Reach::max)
+}
+
+fn reach_of(reaches: &FxHashMap<Key, Reach>, callee: &Key) -> Reach {
+    let unknown = || Reach::Identity(format_smolstr!("`{}`, which this file does not define", callee.1));
+    reaches.get(callee).cloned().unwrap_or_else(unknown)
+}
+
+#[salsa::tracked]
+fn procedure_reaches(db: &dyn Db, unit: Unit) -> FxHashMap<Key, Reach> {
+    let (mut reaches, mut calls) = (FxHashMap::default(), Vec::new());
+    let items = &db.host(unit.language(db)).items(db, unit).items;
+    for &item in items.iter().filter(|item| item.kind(db) == ItemKind::Procedure) {
+        for (id, procedure) in omp_ast::tree(db, item).procedures.iter() {
+            let (key, (reach, callees)) = ((item.module(db), item.name(db), id), scan(db, item, procedure.body));
+            reaches.insert(key, reach);
+            calls.extend(callees.into_iter().map(|callee| (callee, key)));
+        }
+    }
+    let mut callers: FxHashMap<Key, Vec<Key>> = FxHashMap::default();
+    calls.iter().for_each(|&(callee, caller)| callers.entry(callee).or_default().push(caller));
+    while let Some((callee, caller)) = calls.pop() {
+        let reach = reach_of(&reaches, &callee);
+        if let Some(known) =
+            reaches.get_mut(&caller).filter(|known| !matches!(known, Reach::Identity(_)) && **known < reach)
+        {
+            *known = reach;
+            calls.extend(callers.get(&caller).into_iter().flatten().map(|&outer| (caller, outer)));
+        }
+    }
+    reaches
+}
+
+/// What `root` does itself, and the procedures that it names.
+fn scan<'db>(db: &'db dyn Db, item: Item<'db>, root: StmtId) -> (Reach, Vec<Key>) {
+    let tree = omp_ast::tree(db, item);
+    let (mut reach, mut callees) = (Reach::Plain, Vec::new());
+    for node in tree.descendants(root) {
+        let found = match node {
+            Node::Stmt(statement) => tree.construct_of(statement).map(|it| construct_reach(db, item, it)),
+            Node::Expr(expression, _) => match tree[expression].kind {
+                ExprKind::Call { callee, .. } if tree.symbol_of(callee).is_none_or(|it| tree[it].is_variable()) => {
+                    Some(Reach::Identity("an indirect call".into()))
+                }
+                ExprKind::Name(symbol) if matches!(tree[symbol].kind, SymbolKind::Function | SymbolKind::Unknown) => {
+                    match tree.procedures.iter().find(|(_, procedure)| procedure.symbol == Some(symbol)) {
+                        Some((own, _)) => callees.push((item.module(db), item.name(db), own)),
+                        None => reach = reach.max(outer_callee(tree, &tree[symbol], &mut callees)),
+                    }
+                    None
+                }
+                _ => None,
+            },
+        };
+        reach = found.into_iter().fold(reach, Reach::max);
+    }
+    (reach, callees)
+}
+
+fn outer_callee(tree: &Tree, function: &Symbol, callees: &mut Vec<Key>) -> Reach {
+    let (module, name) = match function.home {
+        Home::Module { module, name, .. } => (Some(module), name),
+        _ => (None, function.name),
+    };
+    if name.as_bytes().starts_with(b"omp_") {
+        let is_impersonal = IMPERSONAL_ROUTINES.iter().any(|routine| name == *routine);
+        return if is_impersonal { Reach::Plain } else { Reach::Identity(format_smolstr!("`{name}`")) };
+    }
+    if function.has(Attributes::PARAMETER | Attributes::HAS_VARIANTS) {
+        return Reach::Identity("an indirect call".into());
+    }
+    if !function.has(Attributes::SYSTEM | Attributes::INTRINSIC) {
+        // An item's own procedure comes first in its tree.
+        callees.extend(tree.procedures.iter().next().map(|(first, _)| (module, name, first)));
+    }
+    Reach::Plain
+}
+
+fn construct_reach<'db>(db: &'db dyn Db, item: Item<'db>, construct: ConstructId) -> Reach {
+    use ClauseKind::{Allocate, Depend, Detach, InReduction, Transparent};
+    use DirectiveKind::{Atomic, Critical, Nothing, Simd, Task, Taskgroup, Taskwait, Threadprivate};
+    let tree = omp_ast::tree(db, item);
+    let it = &tree[construct];
+    // An atomic read is how a task spins until another has run.
+    let is_poll = || {
+        let atomic = omp_ast::analysis(db, item).facts.get(construct).and_then(|facts| facts.atomic.as_ref());
+        atomic.is_none_or(|atomic| atomic.operation == AtomicOperation::Read)
+    };
+    let binding =
+        it.clauses.iter().find(|clause| matches!(clause.kind, Depend | Detach | Transparent | InReduction | Allocate));
+    match (it.kind, binding) {
+        (_, Some(clause)) => Reach::Identity(format_smolstr!("a `{}` clause", clause.kind)),
+        (Task | Taskwait | Taskgroup, _) => Reach::Tasks,
+        (Atomic, _) if !is_poll() => Reach::Plain,
+        (Critical | Simd | Nothing | Threadprivate, _) => Reach::Plain,
+        (kind, _) => Reach::Identity(format_smolstr!("a `{}` construct", kind.spelling(tree.language))),
+    }
+}

@@ -1,0 +1,115 @@
+//! Passes over the canonical form. None changes what a conforming program does.
+
+mod callees;
+mod stealing;
+mod tasks;
+
+use omp_ast::{Analysis, ConstructId, Db, Item, ItemDiagnostic, Tree};
+use omp_ir::{Code, Severity};
+
+use crate::Options;
+use crate::canonical::{Canonical, Hole, Leaf, Node};
+
+/// What a pass did, or why it could not.
+pub static REMARK: Code = Code {
+    name: "optimization",
+    severity: Severity::Note,
+    summary: "Says, on request, what an optimisation did or why it could not.",
+    wrong: "",
+    right: "",
+};
+
+/// One optimisation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pass {
+    /// Runs tasks as plain calls while the team has enough queued.
+    InlineTasks,
+    /// Hands out nonmonotonic dynamic chunks from per-thread ranges.
+    StealChunks,
+    /// Passes shared scalars that nothing can write by value.
+    CaptureByValue,
+}
+
+impl Pass {
+    /// Every pass.
+    pub const ALL: &[Self] = &[Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
+
+    /// Its name on the command line and in remarks.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InlineTasks => "inline-tasks",
+            Self::StealChunks => "steal-chunks",
+            Self::CaptureByValue => "capture-by-value",
+        }
+    }
+}
+
+/// A set of passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Passes(u32);
+
+impl Passes {
+    /// What `-O1` and above turn on.
+    pub const ALL: Self = Self((1 << Pass::ALL.len()) - 1);
+    /// No optimisation.
+    pub const NONE: Self = Self(0);
+
+    /// Whether it holds `pass`.
+    pub fn has(self, pass: Pass) -> bool {
+        self.0 & 1 << pass as u32 != 0
+    }
+
+    /// The same, less `pass`.
+    pub fn without(self, pass: Pass) -> Self {
+        Self(self.0 & !(1 << pass as u32))
+    }
+}
+
+/// What a pass works with.
+struct Context<'a> {
+    db: &'a dyn Db,
+    item: Item<'a>,
+    tree: &'a Tree,
+    analysis: &'a Analysis,
+    options: &'a Options,
+    remarks: Vec<ItemDiagnostic>,
+}
+
+impl Context<'_> {
+    fn remark(&mut self, pass: Pass, construct: ConstructId, message: impl std::fmt::Display) {
+        let message = format!("{}: {message}", pass.name());
+        self.remarks.push(ItemDiagnostic::new(&REMARK, self.tree[construct].directive, message));
+    }
+}
+
+pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, canonical: &mut Canonical) {
+    if canonical.holes.is_empty() || options.passes == Passes::NONE {
+        return;
+    }
+    let (tree, analysis) = (omp_ast::tree(db, item), omp_ast::analysis(db, item));
+    let mut context = Context { db, item, tree, analysis, options, remarks: Vec::new() };
+    if options.passes.has(Pass::InlineTasks) {
+        tasks::run(&mut context, &mut canonical.holes);
+    }
+    if options.passes.has(Pass::StealChunks) {
+        each_leaf(&mut canonical.holes, &mut |leaf| stealing::run(&mut context, leaf));
+    }
+    canonical.remarks = context.remarks;
+}
+
+/// Visits every leaf, outer ones first.
+fn each_leaf(holes: &mut [Hole], visit: &mut impl FnMut(&mut Leaf)) {
+    fn nodes(list: &mut [Node], visit: &mut impl FnMut(&mut Leaf)) {
+        for node in list {
+            match node {
+                Node::Source(_, holes) => each_leaf(holes, visit),
+                Node::Leaf(leaf) => {
+                    visit(leaf);
+                    nodes(&mut leaf.body, visit);
+                }
+                Node::Barrier { .. } => {}
+            }
+        }
+    }
+    holes.iter_mut().for_each(|hole| nodes(&mut hole.nodes, visit));
+}
