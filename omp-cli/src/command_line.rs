@@ -60,6 +60,8 @@ fn driver_arguments(words: &[OsString]) -> Option<(Language, &[OsString])> {
     let program = Path::new(words.first()?).file_name()?.to_str()?;
     let (name, skipped) = match program.strip_prefix("ompkit-") {
         Some(name @ ("cc" | "fc")) => (name, 1),
+        // CMake leaves out the second word of the compiler's command when it asks for the platform.
+        _ if words.get(1)? == "-E" => ("cc", 1),
         _ => (words.get(1)?.to_str()?, 2),
     };
     let language = [("cc", Language::C), ("fc", Language::Fortran)].into_iter().find(|it| it.0 == name)?.1;

@@ -6,6 +6,7 @@
 mod dependencies;
 mod foreign;
 mod link;
+mod preprocessed;
 mod scratch;
 mod source;
 mod support;
@@ -13,6 +14,7 @@ mod support;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::Stdio;
 
 use ompkit::{Argument, Compiler, CompilerKind, Error, Flags, Language, Role, SourceKind, Toolchain};
 
@@ -63,7 +65,7 @@ impl Driver<'_> {
         }
         self.refuse_overwriting()?;
         match sources[..] {
-            [] => self.host(self.with_runtime(words(&arguments))),
+            [] => self.host(self.with_runtime(words(&arguments))?),
             [index] => self.compile(arguments, index, self.mode == Mode::Link),
             _ if self.mode != Mode::Link && self.flags().output().is_some() => {
                 Err(Error::Usage("`-o` cannot name the outputs of several sources".into()))
@@ -95,7 +97,7 @@ impl Driver<'_> {
         if has_input && !flags.has("--version") && !flags.has("-print-") {
             return Ok(None);
         }
-        self.host(Ok(words(&flags.arguments))).map(Some)
+        self.host(words(&flags.arguments)).map(Some)
     }
 
     /// The host compiler cannot make this check, since it sees a copy of the source.
@@ -132,7 +134,7 @@ impl Driver<'_> {
             return Ok(outcome);
         }
         arguments.retain(|argument| !matches!(argument.role, Role::Language | Role::Preprocessor | Role::Dependencies));
-        self.host(self.with_runtime(words(&arguments)))
+        self.host(self.with_runtime(words(&arguments))?)
     }
 
     /// Runs `line`, whose only source is the argument at `index`.
@@ -154,7 +156,11 @@ impl Driver<'_> {
         }
         let Source { before, after, .. } = &source;
         let line = [before.clone(), words(&line), after.clone()].concat();
-        let status = self.host(if link { self.with_runtime(line) } else { Ok(line) })?;
+        let prints_text = self.mode == Mode::Preprocess && !self.flags().has("-M") && !self.flags().has("-MM");
+        let status = match &source.copy {
+            Some(copy) if prints_text => self.preprocess_copy(line, copy, &source.path)?,
+            _ => self.host(if link { self.with_runtime(line)? } else { line })?,
+        };
         if status == Status::Success {
             dependencies.map_or(Ok(()), |dependencies| dependencies.publish(self, &source))?;
             self.write_summaries(&source)?;
@@ -162,9 +168,13 @@ impl Driver<'_> {
         Ok(status)
     }
 
-    fn host(&self, line: Result<Vec<OsString>, Error>) -> Result<Status, Error> {
+    fn host(&self, line: Vec<OsString>) -> Result<Status, Error> {
+        self.host_with(line, Stdio::inherit())
+    }
+
+    fn host_with(&self, line: Vec<OsString>, stdout: Stdio) -> Result<Status, Error> {
         let mut command = self.compiler().command();
-        command.args(self.scratch.shorten(line?)?);
+        command.args(self.scratch.shorten(line)?).stdout(stdout);
         if self.scratch.interrupted() {
             return Ok(Status::Failure);
         }
@@ -189,6 +199,12 @@ fn words(arguments: &[Argument]) -> Vec<OsString> {
 /// The file's name without its folder, with another suffix.
 fn renamed(path: impl AsRef<Path>, suffix: &str) -> OsString {
     Path::new(path.as_ref().file_name().unwrap_or_default()).with_extension(suffix).into()
+}
+
+/// `word` in double quotes, as a response file and a line marker both read it.
+fn quoted(word: &OsStr) -> Vec<u8> {
+    let escape = |&byte| matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]);
+    [b'"'].into_iter().chain(word.as_encoded_bytes().iter().flat_map(escape)).chain([b'"']).collect()
 }
 
 /// An option and its value as one word.

@@ -69,14 +69,7 @@ impl Scratch {
         if line.iter().map(|word| word.len() + 1).sum::<usize>() <= LONGEST_LINE {
             return Ok(line);
         }
-        let mut text = Vec::new();
-        for word in &line {
-            let escaped = word
-                .as_encoded_bytes()
-                .iter()
-                .flat_map(|&byte| b"\"\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
-            text.extend([b'"'].into_iter().chain(escaped).chain(*b"\"\n"));
-        }
+        let text = line.iter().map(|word| super::quoted(word)).collect::<Vec<_>>().join(&b'\n');
         let path = self.root()?.join("arguments");
         fs::write(&path, text).map_err(Error::writing(&path))?;
         Ok(vec![super::joined(&["@".as_ref(), path.as_ref()])])

@@ -104,6 +104,7 @@ impl Driver<'_> {
         let folder = source.path.parent().unwrap_or(Path::new("")).to_owned();
         let name = match source.path.extension() {
             Some(suffix) if suffix == "i" => renamed(&source.path, "c"),
+            None if source.path == *"-" && language == Language::C => "-.c".into(),
             _ => source.path.file_name().unwrap_or_default().into(),
         };
         let temporary = self.scratch.folder(self.session.project.units().len())?;

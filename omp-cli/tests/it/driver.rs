@@ -28,6 +28,7 @@ fn every_mode_names_its_output_as_gcc_does() {
     assert_eq!(sandbox.run("ompkit cc -c src/*.c; ompkit cc 'a b.o' -o b; ./b"), "3\n");
     assert_eq!(sandbox.run("ompkit cc -S src/*.c; ompkit cc 'a b.s' -oc; ./c"), "3\n");
     assert_eq!(sandbox.run("ompkit cc -E src/*.c > d.i; ompkit cc d.i -o d; ./d"), "3\n");
+    assert!(sandbox.read("d.i").lines().next().is_some_and(|marker| marker.ends_with(" \"src/a b.c\"")));
     assert_eq!(sandbox.run("gcc -fopenmp -E src/*.c > e.i; ompkit cc e.i -o e; ./e"), "3\n");
     sandbox.refuse("ompkit cc src/*.c -o src/*.c", 2, "would replace the source");
 }

@@ -39,6 +39,11 @@ impl Flags {
     /// Reads a command line. Options that ompkit does not know are kept for the host compiler.
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, Error> {
         let mut flags = Self { arguments: argument::split(words.into_iter().map(Into::into))?, ..Self::default() };
+        // With no `-x`, GCC reads standard input only to preprocess it, as C.
+        if ["-E", "-M", "-MM"].iter().any(|name| flags.has(name)) {
+            let unnamed = |it: &&mut Argument| it.role == Role::Input(SourceKind::Other) && it.value == "-";
+            flags.arguments.iter_mut().filter(unnamed).for_each(|input| input.role = Role::Input(SourceKind::C));
+        }
         for argument in &flags.arguments {
             let value = argument.value.to_string_lossy();
             match argument.name.trim_end_matches('=') {
