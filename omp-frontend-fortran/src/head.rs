@@ -5,7 +5,7 @@ use omp_ir::{Token, TokenKind, TokenRange};
 use crate::keyword::Key;
 
 /// The outline of one statement, as token indices.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Head {
     pub key: Key,
     /// Its first token, which may be a label.
@@ -21,6 +21,11 @@ pub(crate) struct Head {
 }
 
 impl Head {
+    /// The same statement, `by` tokens further on.
+    pub(crate) fn shifted(self, by: u32) -> Self {
+        Self { start: self.start + by, first: self.first + by, rest: self.rest + by, end: self.end + by, ..self }
+    }
+
     /// Its tokens without the label.
     pub(crate) fn range(self) -> TokenRange {
         TokenRange::new(self.first, self.end + 1)

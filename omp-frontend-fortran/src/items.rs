@@ -8,7 +8,7 @@ use omp_ir::{Diagnostic, Name, Span, TokenKind, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codes::MISSING_MODULE;
-use crate::head::{Head, heads};
+use crate::head::Head;
 use crate::keyword::Key;
 use crate::module::{Origin, Request, find_module, locate};
 use crate::outline::{Extent, extents, submodule_parents};
@@ -50,9 +50,9 @@ impl<'db> ModuleItems<'db> {
 #[salsa::tracked(no_eq)]
 pub(crate) fn cut<'db>(db: &'db dyn Db, unit: Unit) -> Cut<'db> {
     let read = read(db, unit.file(db), unit.settings(db));
-    let heads = heads(&read.tokens);
-    let extents = extents(&read.tokens, &heads, false);
-    let mut cut = Cut { requests: requests(&read, &heads), ..Cut::default() };
+    let heads = &read.heads;
+    let extents = extents(&read.tokens, heads, false);
+    let mut cut = Cut { requests: requests(&read, heads), ..Cut::default() };
     let mut definitions = Vec::new();
     for extent in &extents {
         let parent = extent.parent.map(|parent| &extents[parent]);
@@ -65,12 +65,12 @@ pub(crate) fn cut<'db>(db: &'db dyn Db, unit: Unit) -> Cut<'db> {
             ProcedureKind::Function | ProcedureKind::Subroutine | ProcedureKind::Program => ItemKind::Procedure,
             _ => ItemKind::Declarations,
         };
-        let range = extent.tokens(&heads);
+        let range = extent.tokens(heads);
         let tokens = read.tokens[range.indices()].to_vec();
         let item = Item::new(db, unit, kind, extent.name, module, tokens, read.origins.slice(range));
         cut.items.push(item);
         if is_module {
-            definitions.push(definition(&read, &heads, extent, &mut cut.diagnostics));
+            definitions.push(definition(&read, heads, extent, &mut cut.diagnostics));
             cut.module_indices.insert(extent.name, cut.modules.len());
             cut.modules.push(ModuleItems {
                 specification: item,

@@ -8,7 +8,8 @@ use omp_ir::{Diagnostic, Expansion, Language, Origins, Span, Token, TokenRange};
 use rustc_hash::FxHashSet;
 
 use crate::codes::LIMIT;
-use crate::scan::{Form, Scan, scan};
+use crate::head::{Head, heads};
+use crate::scan::{Form, Scan, scan, scan_in_chunks};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_INCLUDED_TOKENS: usize = 50_000_000;
@@ -17,6 +18,7 @@ const MAX_INCLUDED_TOKENS: usize = 50_000_000;
 #[derive(Debug, Default)]
 pub(crate) struct Read {
     pub tokens: Vec<Token>,
+    pub heads: Vec<Head>,
     pub origins: Origins,
     pub layout: Layout,
     pub diagnostics: Vec<Diagnostic<Span>>,
@@ -27,25 +29,26 @@ pub(crate) fn read(db: &dyn Db, file: SourceFile, settings: Settings) -> Read {
     let (form, preprocess) = conventions(file.path(db), config);
     let mut read = Read::default();
     (read.layout.form, read.layout.line_length) = (form.form, form.line_length);
-    let poll = || db.unwind_if_revision_cancelled();
-    let mut main = match Disk(db).source(file).filter(|_| preprocess) {
+
+    let main = match Disk(db).source(file).filter(|_| preprocess) {
         Some(source) => {
             let text = omp_cpp::preprocess_traditional(&config.preprocessor(Language::Fortran), &source, &Disk(db));
-            let mut main = scan(&text.text, file.id(db), form, &poll);
+            let mut main = scan_in_chunks(db, &text.text, file.id(db), form);
             read.origins.expansions = relocate(&mut main, &text);
             read.note_preprocessing(text);
             main
         }
-        None => scan(file.text(db).unwrap_or_default(), file.id(db), form, &poll),
+        None => scan_in_chunks(db, file.text(db).unwrap_or_default(), file.id(db), form),
     };
     if main.includes.is_empty() {
         read.note_lines(&main);
-        (read.tokens, read.origins.spans) = (std::mem::take(&mut main.tokens), main.spans);
+        (read.tokens, read.origins.spans, read.heads) = (main.tokens, main.spans, main.heads);
     } else {
         let expansions = std::mem::take(&mut read.origins.expansions);
         let mut includer = Includer { db, config, form, main: file, read, seen: FxHashSet::default(), failed: false };
         includer.splice(&main, &expansions, file, 0);
         read = includer.read;
+        read.heads = heads(&read.tokens);
     }
     read
 }

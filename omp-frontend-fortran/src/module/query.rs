@@ -11,11 +11,11 @@ use omp_ir::{FileId, Name, Token, TokenKind};
 use rustc_hash::FxHashMap;
 
 use super::{Module, Signature, gfortran, intrinsic, summary, with_stack};
-use crate::head::{heads, kind};
+use crate::head::kind;
 use crate::items::{ModuleItems, cut};
 use crate::outline::{extents, submodule_parents};
 use crate::parser::{parse_interface, parse_signature};
-use crate::scan::{Form, scan};
+use crate::scan::{Form, Scan, scan};
 
 /// Where a module is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,8 +135,7 @@ fn module_text(db: &dyn Db, origin: Origin, name: Name) -> Option<ModuleText> {
             stored.or((!gfortran::is_module(compiled)).then_some(compiled))?
         }
     };
-    let tokens = scan(text, FileId::default(), Form::FREE, &|| db.unwind_if_revision_cancelled()).tokens;
-    let heads = heads(&tokens);
+    let Scan { tokens, heads, .. } = scan(text, FileId::default(), Form::FREE, &|| db.unwind_if_revision_cancelled());
     let extents = extents(&tokens, &heads, false);
     let module = extents.iter().position(|it| it.kind == ProcedureKind::Module && it.name == name)?;
     let procedures = extents.iter().filter(|it| it.parent == Some(module) && it.has_header);

@@ -21,6 +21,7 @@ mod typing;
 
 use std::sync::Arc;
 
+use la_arena::Arena;
 use omp_ast::types::fortran::Shape;
 use omp_ast::{
     Access, Db, ExprId, FortranConfig, Item, ItemKind, Pragma, ProcedureId, ScopeId, StmtId, SymbolId, Tree,
@@ -166,7 +167,7 @@ impl<'db> Parser<'db> {
             scope: ScopeId::from_raw(0.into()),
             procedure: None,
             scopes: Vec::new(),
-            values: Vec::new(),
+            values: Vec::with_capacity(tokens.len() / 2),
             callables: FxHashMap::default(),
             imports: FxHashMap::default(),
             shapes: Vec::new(),
@@ -183,6 +184,8 @@ impl<'db> Parser<'db> {
             seen_directives: FxHashSet::default(),
             appended: Vec::new(),
         };
+        parser.tree.expressions = Arena::with_capacity(tokens.len() / 2);
+        parser.tree.statements = Arena::with_capacity(parser.heads.len() + 2);
         parser.open_outermost_scope();
         parser
     }

@@ -36,12 +36,17 @@ struct Pending {
 }
 
 impl Scanner<'_> {
-    pub(super) fn fixed_form(&mut self, lines: impl Iterator<Item = Range<usize>>, length: Option<u32>) {
-        let (mut pending, mut splitter) = (Pending::default(), Splitter::default());
+    pub(super) fn fixed_form(
+        &mut self,
+        lines: impl Iterator<Item = Range<usize>>,
+        length: Option<u32>,
+        splitter: &mut Splitter,
+    ) {
+        let mut pending = Pending::default();
         for line in lines {
             let Some(line) = self.fixed_line(line, length) else { continue };
             if !line.continues || pending.mode != Some(line.mode) {
-                self.finish(&mut pending, &mut splitter);
+                self.finish(&mut pending, splitter);
                 if line.continues {
                     self.error(line.label.end..line.code.start, "this continuation line continues nothing of its kind");
                 }
@@ -58,10 +63,10 @@ impl Scanner<'_> {
                     self.joined.push(b' ', line.code.start);
                 }
             } else {
-                self.condense(&line, &mut pending, &mut splitter);
+                self.condense(&line, &mut pending, splitter);
             }
         }
-        self.finish(&mut pending, &mut splitter);
+        self.finish(&mut pending, splitter);
     }
 
     fn fixed_line(&mut self, line: Range<usize>, length: Option<u32>) -> Option<Line> {
@@ -176,7 +181,7 @@ impl Scanner<'_> {
 
     /// Puts the boundaries between the words of the last directive, whose tokens start at `first`, where they belong.
     fn respace(&mut self, first: usize) {
-        let Scan { tokens, spans, .. } = &mut self.out;
+        let Scan { tokens, spans, heads, .. } = &mut self.out;
         let words = first..tokens.len() - 1;
         let Some(spaced) = omp_ir::respace_fixed_form(&tokens[words.clone()]) else { return };
         let old = &spans[first..];
@@ -184,6 +189,9 @@ impl Scanner<'_> {
             spaced.iter().map(|(_, from)| old[from.start as usize].cover(old[from.end as usize - 1])).collect();
         spans.splice(words.clone(), new);
         tokens.splice(words, spaced.iter().map(|it| it.0));
+        if let Some(head) = heads.last_mut() {
+            head.end = tokens.len() as u32 - 1;
+        }
     }
 }
 

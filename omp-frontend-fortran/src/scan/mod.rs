@@ -1,8 +1,10 @@
 //! Turns source text of either form into tokens.
 //!
 //! [`free`] and [`fixed`] join lines into statements and directives, [`lex`] cuts those into tokens, and [`split`]
-//! parts the keywords of a fixed-form statement from the names that they run into.
+//! parts the keywords of a fixed-form statement from the names that they run into. [`chunk`] spares an edit the
+//! scanning of all but its own procedure.
 
+mod chunk;
 mod fixed;
 mod free;
 mod lex;
@@ -14,7 +16,10 @@ use std::ops::Range;
 use omp_ast::{SentinelMiss, SourceForm};
 use omp_ir::{Diagnostic, FileId, Span, Token, TokenKind};
 
+pub(crate) use self::chunk::scan_in_chunks;
+use self::split::Splitter;
 use crate::codes::SYNTAX;
+use crate::head::{Head, head};
 
 /// How lines are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +38,7 @@ impl Form {
 pub(crate) struct Scan {
     pub tokens: Vec<Token>,
     pub spans: Vec<Span>,
+    pub heads: Vec<Head>,
     /// The first of the three tokens of each `include` line.
     pub includes: Vec<u32>,
     pub sentinels: Vec<Span>,
@@ -42,7 +48,11 @@ pub(crate) struct Scan {
 
 /// Scans `text`, whose spans name `file`. `poll` is called now and then.
 pub(crate) fn scan(text: &[u8], file: FileId, form: Form, poll: &dyn Fn()) -> Scan {
-    let room = text.len() / 6;
+    scan_part(text, file, form, &mut Splitter::default(), poll)
+}
+
+fn scan_part(text: &[u8], file: FileId, form: Form, splitter: &mut Splitter, poll: &dyn Fn()) -> Scan {
+    let room = text.len() / 4;
     let out = Scan { tokens: Vec::with_capacity(room), spans: Vec::with_capacity(room), ..Scan::default() };
     let mut scanner = Scanner { text, file, out, joined: Joined::default() };
     let lines = lines(text).enumerate().map(|(number, line)| {
@@ -53,7 +63,7 @@ pub(crate) fn scan(text: &[u8], file: FileId, form: Form, poll: &dyn Fn()) -> Sc
     });
     match form.form {
         SourceForm::Free => scanner.free_form(lines),
-        SourceForm::Fixed => scanner.fixed_form(lines, form.line_length),
+        SourceForm::Fixed => scanner.fixed_form(lines, form.line_length, splitter),
     }
     scanner.out
 }
@@ -124,7 +134,7 @@ impl Scanner<'_> {
 
     /// Ends the directive or statement whose tokens start at `first`, if it has any.
     fn end(&mut self, first: usize) {
-        let Scan { tokens, spans, includes, .. } = &mut self.out;
+        let Scan { tokens, spans, heads, includes, .. } = &mut self.out;
         let (Some(token), Some(last)) = (tokens.get(first), spans.last()) else { return };
         let kind = match (token.kind, &tokens[first + 1..]) {
             (TokenKind::PragmaStart, _) => TokenKind::PragmaEnd,
@@ -135,6 +145,7 @@ impl Scanner<'_> {
             _ => TokenKind::StatementEnd,
         };
         let end = last.range.end().into();
+        heads.push(head(tokens, first));
         tokens.push(Token::fixed(kind));
         spans.push(Span::new(self.file, end, end));
     }

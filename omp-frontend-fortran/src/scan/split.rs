@@ -7,7 +7,7 @@ use crate::head::{after_group, after_selector, assignment_operator, find_outside
 use crate::keyword::Key;
 
 /// What earlier statements tell about the next. `real functionf(n)` and `module procedures` depend on it.
-#[derive(Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Splitter {
     /// Whether the last statement was one that no `function` statement can follow.
     in_body: bool,

@@ -47,6 +47,13 @@ fn fixed_form_headers_depend_on_their_place() {
 }
 
 #[test]
+fn a_line_that_reads_end_may_be_continued() {
+    let source = "      IF (X) THEN\n      END\nC x\n     &IF\n      END\n";
+    assert_eq!(tokens("a.f", source), "if ( x ) then ; end if ; end ;");
+    assert_eq!(tokens("a.f90", "x = &\nend\nend &\nprogram"), "x = end ; end program ;");
+}
+
+#[test]
 fn fixed_form_reads_columns() {
     let source = format!(
         "{:72}SEQ00010\nC     x\n     1  + 2 ! y\n\tK = 'a\n\t1b'\n   10 FORMAT(4HA'!;)\n      END",
