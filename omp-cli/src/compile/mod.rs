@@ -49,6 +49,7 @@ pub(crate) fn run(session: &mut Session, language: Language) -> Result<Status, E
     let mode = match flags.words(|role| role == Role::Mode).next() {
         _ if ["-E", "-M", "-MM"].iter().any(|name| flags.has(name)) => Mode::Preprocess,
         Some(_) => Mode::Compile,
+        None if flags.inputs().map(|input| input.1).eq([SourceKind::CHeader]) => Mode::Compile,
         None => Mode::Link,
     };
     let scratch = Scratch::new(flags);
@@ -123,6 +124,11 @@ impl Driver<'_> {
             if self.mode == Mode::Link {
                 let object = self.scratch.folder(index)?.join(renamed(&arguments[index].value, "o"));
                 line.extend(Flags::parse([OsStr::new("-c"), OsStr::new("-o"), object.as_os_str()])?.arguments);
+                // Files such as those of `--coverage` would otherwise follow the object into the temporary folder.
+                if !self.flags().has("-dumpdir") && self.kind(self.language)? == CompilerKind::Gcc {
+                    let prefix = joined(&[self.flags().output().map_or("a".as_ref(), Path::as_os_str), "-".as_ref()]);
+                    line.extend(Flags::parse(["-dumpdir".into(), prefix])?.arguments);
+                }
                 arguments[index].words = vec![object.into()];
             }
             let status = self.compile(line, position, false)?;

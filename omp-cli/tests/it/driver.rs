@@ -30,6 +30,7 @@ fn every_mode_names_its_output_as_gcc_does() {
     assert_eq!(sandbox.run("ompkit cc -E src/*.c > d.i; ompkit cc d.i -o d; ./d"), "3\n");
     assert!(sandbox.read("d.i").lines().next().is_some_and(|marker| marker.ends_with(" \"src/a b.c\"")));
     assert_eq!(sandbox.run("gcc -fopenmp -E src/*.c > e.i; ompkit cc e.i -o e; ./e"), "3\n");
+    sandbox.run("echo 'int f(void);' > f.h; OMPKIT_CC=gcc ompkit cc f.h; test -f f.h.gch");
     sandbox.refuse("ompkit cc src/*.c -o src/*.c", 2, "would replace the source");
 }
 
@@ -45,6 +46,7 @@ fn several_sources_and_libraries() {
         sandbox.run("ompkit cc -c main.c c.c a/x.c; gcc -fopenmp -c b/x.c -o n.o; ompkit cc *.o; ./a.out"),
         "12"
     );
+    sandbox.run("OMPKIT_CC=gcc ompkit cc --coverage main.c c.c a/x.c n.o -o q; test -f q-c.gcno");
     sandbox.refuse("ompkit cc -c main.c c.c -o x.o", 2, "several sources");
 }
 
