@@ -70,10 +70,10 @@ fn questions_go_to_the_host() {
 }
 
 fn the_host_sees_no_openmp() {
-    let spy = "for a; do case $a in -fopenmp*) exit 9;; *.c) ! grep '^#pragma omp' \"$a\" || exit 9;; esac; done; exec gcc \"$@\"";
+    let spy = "for a; do case $a in -fopenmp*|--openmp) exit 9;; *.c) ! grep '^#pragma omp' \"$a\" || exit 9;; esac; done; exec gcc \"$@\"";
     let sandbox = Sandbox::new(&[("a.c", TEAM_C), ("spy", spy)]);
     sandbox.run(
-        "export OMPKIT_CC='sh spy'; for mode in -c -E -M -O2; do ompkit cc -fopenmp -fopenmp-simd $mode a.c; done",
+        "export OMPKIT_CC='sh spy'; for mode in -c -E -M -O2; do ompkit cc -fopenmp -fopenmp-simd --openmp -Xpreprocessor -fopenmp $mode a.c; done",
     );
 }
 

@@ -63,6 +63,7 @@ const OPTIONS: &[(Role, Value, &[&str])] = &[
     ),
     (Role::Own, Value::Joined, &["-fopenmp-version=", "-fopenmp=", "-foffload=", "-foffload-options="]),
     (Role::Own, Value::Joined, &["--runtime=", "--device=", "--openmp-version="]),
+    (Role::Own, Value::None, &["--openmp", "--openmp-simd"]),
     (Role::Own, Value::Separate, &["--runtime", "--device", "--openmp-version"]),
     (Role::Mode, Value::None, &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"]),
     (Role::Dependencies, Value::None, &["-MD", "-MMD", "-MP", "-MG"]),
@@ -155,6 +156,8 @@ fn option(word: OsString, pending: &mut Vec<OsString>) -> Result<Argument, Error
             (Value::None | Value::Separate, false) => {}
             (Value::Separate | Value::Either, true) => {
                 let value = pending.pop().ok_or_else(|| Error::Usage(format!("`{name}` needs a value")))?;
+                // As in `-Xpreprocessor -fopenmp`.
+                let role = if name.starts_with("-X") && value == "-fopenmp" { Role::Own } else { role };
                 return Ok(Argument { words: vec![word, value.clone()], name, value, role });
             }
             _ => return Ok(Argument { value: OsStr::from_bytes(rest).into(), words: vec![word], name, role }),
