@@ -32,7 +32,7 @@ mod print;
 #[cfg(feature = "serde")]
 mod serialize;
 mod span;
-#[cfg(feature = "proptest")]
+#[cfg(any(test, feature = "proptest"))]
 pub mod strategy;
 mod table;
 mod token;

@@ -166,14 +166,18 @@ impl Generator {
             let construct = self.pick(&[D::Parallel, D::For, D::Sections, D::Taskgroup]);
             return Clause::new(kind).with_part(Part::Construct(construct.into()));
         }
-        if syntax.optional && self.below(3) < 2 {
+        if syntax.optional && (owner == D::Flush || self.below(3) < 2) {
             return Clause::new(kind);
         }
         let mut clause = self.contents(kind, syntax, depth);
-        // Where a bare operand can come first, a directive's name would be read as one.
+        // A directive's name would be read as a bare operand, or as a modifier of the same spelling.
         let is_plain = matches!(syntax.body, Body::One(_) | Body::List(_)) && syntax.after.is_empty();
         let has_bare = syntax.before.iter().any(|slot| matches!(slot.form, ModifierForm::Bare(_)));
-        if is_plain && !has_bare && kind != C::Reduction && kind != C::Init && self.below(6) == 5 {
+        if is_plain
+            && !has_bare
+            && !matches!(kind, C::Reduction | C::Init | C::Depend | C::DepobjUpdate)
+            && self.below(6) == 5
+        {
             let leaves: Vec<_> = owner.leaves_accepting(kind).collect();
             clause.parts.insert(0, Part::DirectiveName(self.pick(&leaves).into()));
         }
@@ -326,5 +330,40 @@ impl Generator {
             Part::Selector(Box::new(TraitSelector { set, name, score, properties }))
         };
         traits.map(selector).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    use super::*;
+    use crate::ClauseSet;
+
+    #[test]
+    fn printing_then_parsing_gives_the_same_directive() {
+        let (clauses, leaves) = (std::cell::Cell::new(ClauseSet::EMPTY), std::cell::RefCell::new(Vec::new()));
+        for language in [Language::C, Language::Fortran] {
+            let config =
+                Config { cases: 6000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+            let property = |directive: Directive<String>| {
+                let (text, mut parser) = (text(&directive, language), LineParser::new());
+                let line = parser.parse(&text);
+                prop_assert!(line.diagnostics.is_empty(), "{text}: {}", line.diagnostics[0].message);
+                prop_assert_eq!(
+                    line.to_owned_directive().map(Directive::without_ranges),
+                    Some(directive.clone()),
+                    "{}",
+                    text
+                );
+                directive.clauses.iter().for_each(|it| clauses.set(clauses.get().union(ClauseSet::of(&[it.kind]))));
+                leaves.borrow_mut().push(directive.kind());
+                Ok(())
+            };
+            TestRunner::new(config).run(&directive(language), property).unwrap();
+        }
+        let unseen = ClauseSet::of(C::ALL).without(clauses.get());
+        assert_eq!(unseen, ClauseSet::of(&[C::Argument, C::Extension]));
+        assert!(D::ALL.iter().all(|leaf| leaves.borrow().contains(leaf) || *leaf == D::Extension));
     }
 }

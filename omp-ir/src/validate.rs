@@ -44,7 +44,8 @@ pub(crate) fn directive(
     if !repeated.is_empty() {
         check.duplicates(repeated);
     }
-    for clause in directive.clauses.iter().filter(|clause| !clause.parts.is_empty()) {
+    for clause in directive.clauses.iter().filter(|clause| !clause.parts.is_empty() || clause.kind == ClauseKind::Init)
+    {
         check.directive_name_modifier(clause);
         check.clause_restrictions(clause);
     }

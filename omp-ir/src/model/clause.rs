@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     ClauseKind, Directive, DirectiveKind, DirectiveName, Keyword, KeywordSet, Name, ReductionOperator, Role, Syntax,
-    TokenRange, TraitSelector,
+    TokenRange, TraitProperty, TraitSelector,
 };
 
 /// A clause, or the argument of a directive.
@@ -182,6 +182,22 @@ impl<E> Clause<E> {
     /// Places it in the source.
     pub fn at(self, range: TokenRange) -> Self {
         Self { range, ..self }
+    }
+
+    pub(crate) fn clear_ranges(&mut self) {
+        self.range = TokenRange::default();
+        for part in &mut self.parts {
+            match part {
+                Part::Identifier(identifier) => identifier.range = TokenRange::default(),
+                Part::Directive(directive) => directive.clear_ranges(),
+                Part::Selector(selector) => selector.properties.iter_mut().for_each(|property| {
+                    if let TraitProperty::Clause(clause) = property {
+                        clause.clear_ranges();
+                    }
+                }),
+                _ => {}
+            }
+        }
     }
 
     /// Its shape, which for an argument depends on the directive that has it.

@@ -194,6 +194,17 @@ impl<E> Directive<E> {
         self
     }
 
+    /// Empties the ranges of its name, clauses and identifiers, so that directives compare by meaning and spelling.
+    pub fn without_ranges(mut self) -> Self {
+        self.clear_ranges();
+        self
+    }
+
+    pub(crate) fn clear_ranges(&mut self) {
+        (self.name_range, self.range) = Default::default();
+        self.argument.as_deref_mut().into_iter().chain(&mut self.clauses).for_each(Clause::clear_ranges);
+    }
+
     /// Its only leaf, or the outermost of a compound directive.
     pub fn kind(&self) -> DirectiveKind {
         self.name.outermost()

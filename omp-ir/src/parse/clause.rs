@@ -4,12 +4,13 @@ use chumsky::prelude::*;
 
 use super::directive::{self, Extent};
 use super::input::{
-    Cursor, Input, Parsed, Rule, expect, expression, identifier, keyword, list, operand, read_operand, token,
+    Cursor, Input, Parsed, Rule, expect, expression, identifier, keyword, list, operand, parenthesized, read_operand,
+    token,
 };
-use super::{declaration, modifier, name, report, selector};
+use super::{declaration, modifier, name, report, scan, selector};
 use crate::{
     AllocatorSpecification, Body, Clause, ClauseKind, DependenceType, DirectiveName, DoacrossType, Form, Keyword,
-    KeywordSet, LinearModifier, Part, Role, Syntax, TokenKind, TokenRange,
+    KeywordSet, LinearModifier, Modifier, ModifierForm, Part, Role, Syntax, Token, TokenKind, TokenRange,
 };
 
 /// `( [modifiers :] body [: modifiers] )`, which has `colons` colons of its own.
@@ -113,7 +114,7 @@ fn linear_list(input: &mut Input<'_, '_>, role: Role, clause: &mut Clause) -> Pa
         input.skip();
         clause.old_spelling = true;
         clause.parts.push(Part::Keyword(modifier));
-        clause.operands = input.parse(super::input::parenthesized(items))?;
+        clause.operands = input.parse(parenthesized(items))?;
     } else {
         clause.operands = input.parse(items)?;
     }
@@ -142,7 +143,7 @@ fn doacross(input: &mut Input<'_, '_>, clause: &mut Clause) -> Parsed {
         input.skip();
         clause.parts.push(Part::Keyword(Keyword::OmpCurIteration));
         if kind == Keyword::Sink {
-            let one = any().filter(|token: &crate::Token| token.text == "1");
+            let one = any().filter(|token: &Token| token.text == "1");
             input.parse(token(TokenKind::Minus).then(one)).or_else(|_| input.expected("`- 1`"))?;
         }
     } else if kind == Keyword::Sink {
@@ -151,33 +152,28 @@ fn doacross(input: &mut Input<'_, '_>, clause: &mut Clause) -> Parsed {
     Ok(())
 }
 
-/// `[memspace(m),] [traits(t) :] allocator {; …}`, or before 5.2 `allocator[(traits)] {, …}`
+/// `group {; group}`, where each is `modifiers : allocator` or, as before 5.2, `allocator[(traits)] {, …}`
 fn allocators(input: &mut Input<'_, '_>, clause: &mut Clause) -> Parsed {
-    const MODIFIERS: &[crate::Modifier] = &[
-        crate::Modifier::new(crate::ModifierForm::Value(Keyword::Memspace)),
-        crate::Modifier::new(crate::ModifierForm::Value(Keyword::Traits)),
-    ];
+    const MODIFIERS: &[Modifier] =
+        &[Modifier::new(ModifierForm::Value(Keyword::Memspace)), Modifier::new(ModifierForm::Value(Keyword::Traits))];
+    let part =
+        |allocator, memspace, traits| Part::Allocator(Box::new(AllocatorSpecification { allocator, memspace, traits }));
     loop {
-        let rest = input.rest();
-        let first_stop = super::scan::extent(rest, |kind| matches!(kind, TokenKind::Colon | TokenKind::Semicolon));
-        let mut modifiers = Clause::new(ClauseKind::UsesAllocators);
-        let has_modifiers = input.kind(first_stop) == TokenKind::Colon;
-        if has_modifiers {
+        let first_stop = scan::extent(input.rest(), |kind| matches!(kind, TokenKind::Colon | TokenKind::Semicolon));
+        if input.kind(first_stop) == TokenKind::Colon {
+            let mut modifiers = Clause::new(ClauseKind::UsesAllocators);
             modifier::modifiers(input, MODIFIERS, TokenKind::Colon, &mut modifiers)?;
-            input.parse(expect(TokenKind::Colon))?;
+            let allocator = input.parse(expect(TokenKind::Colon).ignore_then(identifier()))?.range;
+            let [memspace, traits] = [Keyword::Memspace, Keyword::Traits].map(|it| modifiers.value(it).copied());
+            clause.parts.extend(modifiers.directive_name().map(Part::DirectiveName));
+            clause.parts.push(part(allocator, memspace, traits));
+        } else {
+            let traits = expression().delimited_by(token(TokenKind::LeftParen), expect(TokenKind::RightParen)).or_not();
+            let group: Vec<_> = input.parse(list(identifier().then(traits)))?;
+            clause.old_spelling |= !matches!(group[..], [(_, None)]);
+            clause.parts.extend(group.into_iter().map(|(allocator, traits)| part(allocator.range, None, traits)));
         }
-        let allocator = input.parse(identifier())?.range;
-        let mut traits = modifiers.value(Keyword::Traits).copied();
-        if !has_modifiers && input.kind(0) == TokenKind::LeftParen {
-            clause.old_spelling = true;
-            traits = Some(input.parse(super::input::parenthesized(expression()))?);
-        }
-        let memspace = modifiers.value(Keyword::Memspace).copied();
-        clause.parts.extend(modifiers.directive_name().map(Part::DirectiveName));
-        clause.parts.push(Part::Allocator(Box::new(AllocatorSpecification { allocator, memspace, traits })));
-        if !has_modifiers && input.eat(TokenKind::Comma) {
-            clause.old_spelling = true;
-        } else if !input.eat(TokenKind::Semicolon) {
+        if !input.eat(TokenKind::Semicolon) {
             return Ok(());
         }
     }

@@ -140,6 +140,10 @@ pub(super) fn clause(input: &mut Input<'_, '_>, owner: &Owner, clauses: &mut Vec
     let kind = input.word().clause.filter(|kind| owner.allowed.contains(*kind));
     let clause = clauses.push_mut(Clause::new(kind.unwrap_or(ClauseKind::Argument)));
     let syntax = match kind {
+        // Until 5.2 the list of `flush` was written last, where it looks like the clause's own argument.
+        Some(_) if owner.name.outermost() == DirectiveKind::Flush && kind != Some(ClauseKind::Memscope) => {
+            Ok(&DirectiveKind::Flush.spec().argument)
+        }
         Some(kind) => Ok(&kind.spec().syntax),
         None => unusual_clause(input, owner, clause).inspect_err(|_| skip_clause(input)),
     };

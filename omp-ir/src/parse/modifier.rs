@@ -9,7 +9,7 @@ use super::input::{
 use super::{declaration, name, report, scan};
 use crate::{
     Clause, ClauseKind, DependenceType, Form, Identifier, InteropType, IteratorSpecifier, Keyword, KeywordSet,
-    LoopModifier, Modifier, ModifierForm, Name, Part, ReductionOperator, Role, TokenKind,
+    LoopModifier, Modifier, ModifierForm, Part, ReductionOperator, Role, Token, TokenKind,
 };
 
 /// `modifier {, modifier}`, up to the token `end`. Gives a bit for each slot that was filled.
@@ -114,7 +114,7 @@ fn call(input: &mut Input<'_, '_>, form: ModifierForm, clause: &mut Clause) -> P
         ModifierForm::Iterator => input.parse(parenthesized(list(iterator())))?,
         ModifierForm::Mapper => vec![Part::Identifier(input.parse(parenthesized(identifier()))?)],
         ModifierForm::Original => {
-            let label = any().filter(|it: &crate::Token| it.text == "sharing").then(token(TokenKind::Equal));
+            let label = any().filter(|it: &Token| it.text == "sharing").then(token(TokenKind::Equal));
             let sharing = keyword(&[Keyword::Default, Keyword::Private, Keyword::Shared]);
             let sharing = input.parse(parenthesized(label.or_not().ignore_then(sharing)))?;
             vec![Part::Group(word, Box::new([Part::Keyword(sharing)]))]
@@ -161,7 +161,7 @@ pub(super) fn reduction_identifier(input: &mut Input<'_, '_>) -> Parsed<Part> {
         return Ok(Part::Keyword(operator));
     }
     match input.rest() {
-        [first, ..] if first.kind == TokenKind::DotOperator && !is_intrinsic(first.text) => {
+        [first, ..] if first.kind == TokenKind::DotOperator && !is_intrinsic(first) => {
             Ok(Part::Identifier(Identifier { name: first.text, range: input.advance(1) }))
         }
         rest if identifier_length(rest) > 0 => input.parse(identifier()).map(Part::Identifier),
@@ -173,8 +173,8 @@ pub(super) fn reduction_identifier(input: &mut Input<'_, '_>) -> Parsed<Part> {
 }
 
 /// Whether a word between dots is Fortran's own, and so cannot name a reduction.
-fn is_intrinsic(word: Name) -> bool {
-    [".eq.", ".ne.", ".lt.", ".le.", ".gt.", ".ge.", ".not.", ".true.", ".false."].iter().any(|it| word == *it)
+fn is_intrinsic(word: &Token) -> bool {
+    scan::is_binary(word) || scan::is_logical_constant(word) || word.text == ".not."
 }
 
 /// `[type] name = begin : end [: step]`

@@ -97,6 +97,7 @@ fn longer_operand(tokens: &[Token], role: Role, whole: bool, language: Language)
         Role::Raw => Ok(extent(tokens, |_| false)),
         Role::Type => type_name(tokens),
         Role::Variable | Role::Locator | Role::Extended | Role::Procedure => list_item(tokens, role, whole, language),
+        Role::Parameter if whole => list_item(tokens, role, whole, language),
         Role::Parameter => parameter(tokens, language),
         _ => expression(tokens, is_statement(role), language),
     }
@@ -124,11 +125,9 @@ fn skip_group(tokens: &[Token], start: usize) -> Result<usize, (Flaw, usize)> {
     for (index, token) in tokens.iter().enumerate().skip(start) {
         match token.kind {
             T::LeftParen | T::LeftBracket | T::LeftBrace => depth += 1,
-            // Other operators can end a type name, a template's arguments or an array constructor.
-            T::RightParen | T::RightBracket | T::Colon if matches!(previous, T::Plus | T::Minus | T::Percent) => {
+            T::RightParen | T::RightBracket | T::Colon | T::Comma if dangles(previous, token.kind) => {
                 return Err((Flaw::Dangling, index - 1));
             }
-
             T::RightParen | T::RightBracket | T::RightBrace if depth <= 1 => return Ok(index + 1),
             T::RightParen | T::RightBracket | T::RightBrace => depth -= 1,
             _ => {}
@@ -136,6 +135,28 @@ fn skip_group(tokens: &[Token], start: usize) -> Result<usize, (Flaw, usize)> {
         previous = token.kind;
     }
     Ok(tokens.len())
+}
+
+/// Whether `operator` surely lacks an operand before `closer`. Some operators can end a type name, a template's
+/// arguments, an array constructor or a lambda's captures.
+#[inline]
+fn dangles(operator: T, closer: T) -> bool {
+    use T::*;
+    matches!(
+        operator,
+        Plus | Minus
+            | Percent
+            | PipePipe
+            | Pipe
+            | Caret
+            | EqualEqual
+            | BangEqual
+            | Less
+            | LessEqual
+            | GreaterEqual
+            | Dot
+            | Arrow
+    ) || operator == Star && closer == RightBracket
 }
 
 #[inline]
@@ -194,6 +215,9 @@ fn expression(tokens: &[Token], has_commas: bool, language: Language) -> Result<
             }
             T::Comma if (has_commas || questions > 0) && after != After::Operator => After::Operator,
             kind if ends_operand(kind) => break,
+            T::LeftParen if after == After::Operator && kind_at(tokens, next) == T::RightParen => {
+                return Err((Flaw::Empty, next));
+            }
             T::LeftParen | T::LeftBracket | T::LeftBrace => {
                 next = skip_group(tokens, index)?;
                 if is_c && after != After::Operand { After::Either } else { After::Operand }
@@ -207,6 +231,7 @@ fn expression(tokens: &[Token], has_commas: bool, language: Language) -> Result<
             T::Identifier | T::Number | T::String | T::Character => After::Operand,
             T::DotOperator if is_logical_constant(token) => After::Operand,
             T::PlusPlus | T::MinusMinus => after,
+            T::DotOperator if after == After::Operator && is_binary(token) => return Err((Flaw::Dangling, index)),
             T::Plus | T::Minus | T::DotOperator | T::ColonColon => After::Operator,
             T::Star | T::Amp | T::Bang | T::Tilde if is_c => After::Operator,
             T::Other | T::Hash | T::HashHash => return Err((Flaw::Stray, index)),
@@ -232,8 +257,16 @@ fn expression(tokens: &[Token], has_commas: bool, language: Language) -> Result<
     }
 }
 
+/// Whether a word between dots is one of Fortran's own operators with two operands.
 #[cold]
-fn is_logical_constant(token: &Token) -> bool {
+pub(super) fn is_binary(token: &Token) -> bool {
+    [".and.", ".or.", ".eqv.", ".neqv.", ".eq.", ".ne.", ".lt.", ".le.", ".gt.", ".ge."]
+        .iter()
+        .any(|it| token.text == *it)
+}
+
+#[cold]
+pub(super) fn is_logical_constant(token: &Token) -> bool {
     let text = token.text.as_bytes();
     text.starts_with(b".true.") || text.starts_with(b".false.")
 }
@@ -279,7 +312,9 @@ fn list_item(tokens: &[Token], role: Role, whole: bool, language: Language) -> R
         }
         // Any lvalue can start so, shaping and casts included.
         T::Star | T::LeftParen | T::PlusPlus | T::MinusMinus if is_c && !whole && role != Role::Extended => {
-            return expression(tokens, false, language);
+            let length = expression(tokens, false, language)?;
+            let is_section = tokens[length - 1].kind == T::RightBracket;
+            return if is_section || role == Role::Locator { Ok(length) } else { Err((Flaw::NotListItem, 0)) };
         }
         T::ColonColon if is_c => index = 1,
         _ => {}

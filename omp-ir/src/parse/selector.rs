@@ -78,6 +78,9 @@ fn selector(input: &mut Input<'_, '_>, set: TraitSet) -> Parsed<TraitSelector> {
     }
     selector.properties = match name {
         Trait::Condition | Trait::DeviceNum => vec![TraitProperty::Expression(input.parse(expression())?)],
+        Trait::Other(name) if DirectiveKind::Requires.spec().allowed.iter().any(|it| name == it.name()) => {
+            return input.fail(|state| report::selector(state, at, "takes no properties"));
+        }
         Trait::Other(_) => vec![TraitProperty::Expression(input.parse(operand(Role::Raw, false))?)],
         Trait::AtomicDefaultMemOrder => {
             let order = input.parse(keyword(MemoryOrder::KEYWORDS))?;

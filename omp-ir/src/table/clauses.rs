@@ -263,7 +263,7 @@ clauses! {
     Transparent "transparent" V6_0 ONCE EXPRESSION.optional(), "Lets dependences pass between its children and its siblings.";
     UnifiedAddress "unified_address" V5_0 ONCE FLAG, "Requires one address space for all devices.";
     UnifiedSharedMemory "unified_shared_memory" V5_0 ONCE FLAG, "Requires that devices can reach host memory unmapped.";
-    Uniform "uniform" V4_0 MANY list(Role::Parameter), "Promises that these arguments are the same in every lane.";
+    Uniform "uniform" V4_0 MANY list(Role::Parameter).whole(), "Promises that these arguments are the same in every lane.";
     Untied "untied" V3_0 ONCE FLAG, "Lets any thread resume the task after it is suspended.";
     Update "update" V3_1 ONCE FLAG, "Reads, changes and writes the location atomically.";
     Use "use" V5_1 MANY one(Role::Variable), "Synchronises with the foreign work of an interoperability object.";

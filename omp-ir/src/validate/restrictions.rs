@@ -4,7 +4,7 @@ use super::Check;
 use crate::codes::{DUPLICATE_CLAUSE, EXCLUSIVE_CLAUSES, INVALID_ARGUMENT, INVALID_MODIFIER, MISSING_ARGUMENT};
 use crate::{
     Category, Clause, ClauseKind as C, DependenceType, Directive, DirectiveKind as D, Form, InteropType, Keyword as K,
-    Language, LoopModifier, Part, ScheduleKind,
+    Language, LoopModifier, Part, ScheduleKind, Trait,
 };
 
 impl Check<'_> {
@@ -26,6 +26,7 @@ impl Check<'_> {
             C::Init => self.init(clause),
             C::Apply => self.apply(clause),
             C::When | C::Otherwise => self.variants(clause),
+            C::Match if self.directive.form == Form::Begin => self.delimited_match(clause),
             C::Absent | C::Contains => self.assumed_constructs(clause),
             _ => {}
         }
@@ -34,6 +35,9 @@ impl Check<'_> {
     #[inline]
     pub(super) fn directive_restrictions(&mut self) {
         let directive = self.directive;
+        if self.present.contains(C::Ordered) || self.present.contains(C::Schedule) {
+            self.loop_order();
+        }
         match directive.kind() {
             D::Atomic => [C::Fail, C::Weak].into_iter().for_each(|kind| self.needs(kind, C::Compare)),
             D::Taskwait => self.needs(C::Nowait, C::Depend),
@@ -96,9 +100,6 @@ impl Check<'_> {
         {
             self.report(&INVALID_ARGUMENT, *chunk, format!("the `{kind}` schedule takes no chunk size"));
         }
-        if let Some(ordered) = self.directive.clause(C::Ordered).filter(|_| clause.has(K::Nonmonotonic)) {
-            self.conflict(ordered, clause, "a `nonmonotonic` schedule cannot stand with `ordered`");
-        }
     }
 
     fn reduction(&mut self, clause: &Clause) {
@@ -107,18 +108,22 @@ impl Check<'_> {
         if has(&[D::Simd, D::Loop, D::Taskloop]) || !has(&[D::Parallel, D::For, D::Sections, D::Scope]) {
             self.refuse(clause, &[K::Task]);
         }
-        if !clause.has(K::Inscan) {
-            return;
-        }
         if !has(&[D::For, D::Simd]) || has(&[D::Distribute, D::Taskloop]) {
-            return self.refuse(clause, &[K::Inscan]);
+            self.refuse(clause, &[K::Inscan]);
         }
-        // The first scan reduction speaks for all of them.
-        if directive.clauses_of(C::Reduction).find(|it| it.has(K::Inscan)).is_some_and(|it| it.range == clause.range) {
-            let clashes = |it: &&Clause| matches!(it.kind, C::Ordered | C::Schedule);
-            if let Some(other) = directive.clauses.iter().find(clashes) {
-                self.conflict(clause, other, format!("this `{}` cannot stand with an `inscan` reduction", other.kind));
-            }
+    }
+
+    /// Checks a loop that has `ordered` or `schedule`.
+    fn loop_order(&mut self) {
+        let directive = self.directive;
+        let (ordered, schedule) = (directive.clause(C::Ordered), directive.clause(C::Schedule));
+        if let Some((ordered, schedule)) = ordered.zip(schedule.filter(|it| it.has(K::Nonmonotonic))) {
+            self.conflict(ordered, schedule, "a `nonmonotonic` schedule cannot stand with `ordered`");
+        }
+        if let Some((scan, other)) =
+            directive.clauses_of(C::Reduction).find(|it| it.has(K::Inscan)).zip(ordered.or(schedule))
+        {
+            self.conflict(scan, other, format!("`{}` cannot stand with an `inscan` reduction", other.kind));
         }
     }
 
@@ -176,6 +181,12 @@ impl Check<'_> {
         }
     }
 
+    fn delimited_match(&mut self, clause: &Clause) {
+        if clause.selectors().any(|it| it.name == Trait::Construct(D::Simd)) {
+            self.report(&INVALID_ARGUMENT, clause.range, "`begin declare variant` cannot match `simd`");
+        }
+    }
+
     fn assumed_constructs(&mut self, clause: &Clause) {
         let is_refused =
             |leaf: D| matches!(leaf.spec().category, Category::Declarative | Category::Informational | Category::Meta);
@@ -187,7 +198,7 @@ impl Check<'_> {
 
     fn ordered_flush(&mut self) {
         self.refuse_argument("a list and a memory order");
-        // Until 5.2 the list was written last, where it now looks like the clause's own argument.
+
         if let Some(list) = self.directive.clauses.iter().find_map(Clause::expression) {
             self.report(&EXCLUSIVE_CLAUSES, *list, "`flush` cannot have both a list and a memory order");
         }
