@@ -152,8 +152,10 @@ impl<'a> Generator<'a> {
         let name = self.tree[it.variable].name;
         let varies = |bound| header.variables.iter().any(|&outer| self.tree.mentions(bound, outer));
         let (first_varies, bound_varies) = (varies(it.first), varies(it.bound));
+        // Below this, a constant is the same in the variable's type and in a plain integer literal.
+        let fits = 1 << (8 * ty.element_size().unwrap_or(1).clamp(1, 4) - 1);
         let mut operand = |this: &mut Self, expression: ExprId, varies: bool, role: &str| {
-            let small = this.tree.constant(expression).filter(|value| (0..i64::from(i8::MAX)).contains(value));
+            let small = this.tree.constant(expression).filter(|value| (0..fits).contains(value));
             match small.filter(|_| ty.class() == TypeClass::Integer) {
                 Some(value) => Expr::Integer(value),
                 None if varies => Expr::Source(expression).to(Ty::Host(ty.clone())),

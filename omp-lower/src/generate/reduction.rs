@@ -53,11 +53,15 @@ impl Generator<'_> {
             environment.start.push(ompk_reduction_alias.run([address.clone(), copy.clone().size(), home.clone()]));
             environment.end.push(ompk_reduction_forget.run([address]));
         }
+        if combining == Combining::Team && self.analysis.has_private_original(self.tree, leaf, reduction) {
+            let combine = self.combine_into_each(leaf, reduction, &original, &copy);
+            return environment.end.extend(combine);
+        }
         let direct = self.combine_safely(reduction, &original, &copy, combining);
         if !joins {
             return environment.end.extend(direct);
         }
-        let alias = self.item_alias(reduction.symbol, environment.private(reduction.symbol).part, "home");
+        let alias = self.item_alias(reduction.symbol, self.part(reduction), "home");
         let view = Stmt::View { alias, like: copy.clone(), address: home.clone() };
         let indirect = block![view, self.combine_safely(reduction, &alias.into(), &copy, combining)];
         // Only the original's own name knows the strides of a Fortran array.
@@ -66,9 +70,28 @@ impl Generator<'_> {
         environment.end.extend(is_direct.then_else(direct, indirect));
     }
 
+    /// Where each thread has its own original, the team's copies meet in shared memory, after a word that says whether
+    /// any has arrived. Every original then receives the total.
+    fn combine_into_each(&mut self, leaf: ConstructId, reduction: &Reduction, original: &Expr, copy: &Expr) -> Block {
+        const HEADER_BYTES: i64 = 16;
+        let memory = self.team_memory(leaf, copy.clone().size() + HEADER_BYTES);
+        let alias = self.item_alias(reduction.symbol, self.part(reduction), "total");
+        let view = Stmt::View { alias, like: copy.clone(), address: memory.address.clone().offset(HEADER_BYTES) };
+        let (total, arrived) = (Expr::from(alias), memory.address.at(Scalar::Long));
+        let first = block![Stmt::Copy(total.clone(), copy.clone()), arrived.clone().set(1)];
+        let add = arrived.equals(0).then_else(first, self.combine(reduction, &total, copy));
+        let gather = block![memory.acquire, view, self.runtime.exclusive(Lock::Reduction, add), self.barrier(leaf)];
+        block![Stmt::Block(block![gather, self.combine(reduction, original, &total), memory.release])]
+    }
+
+    /// The element or section that is the list item, unless that is a whole variable.
+    pub(super) fn part(&self, reduction: &Reduction) -> Option<omp_ast::ExprId> {
+        self.tree.symbol_of(reduction.item).is_none().then_some(reduction.item)
+    }
+
     /// Makes the list item private, and gives its original and its copy.
     pub(super) fn reduction_item(&mut self, environment: &mut Environment, reduction: &Reduction) -> (Expr, Expr) {
-        let part = self.tree.symbol_of(reduction.item).is_none().then_some(reduction.item);
+        let part = self.part(reduction);
         let copy = self.item_alias(reduction.symbol, part, "copy");
         let private = environment.private(reduction.symbol);
         (private.part, private.copy) = (part, Some(copy));
@@ -77,7 +100,7 @@ impl Generator<'_> {
 
     /// The address of the original that an `in_reduction` item stands for, found when the task is created.
     fn reduction_home(&mut self, environment: &mut Environment, reduction: &Reduction) -> Expr {
-        let part = environment.private(reduction.symbol).part;
+        let part = self.part(reduction);
         let address = part.map_or(Expr::Symbol(reduction.symbol), Expr::Source).address();
         self.code.value(&mut environment.create, "home", Scalar::Address, ompk_reduction_original.call([address]))
     }

@@ -98,7 +98,7 @@ impl<'a> Generator<'a> {
     }
 
     fn slot(&mut self, block: &mut Block, item: &Item<'_>, address: Expr) -> Expr {
-        let part = self.tree.symbol_of(item.reduction.item).is_none().then_some(item.reduction.item);
+        let part = self.part(item.reduction);
         let alias = self.item_alias(item.reduction.symbol, part, "slot");
         block.push(Stmt::View { alias, like: item.copy.clone(), address });
         alias.into()
