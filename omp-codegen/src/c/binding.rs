@@ -52,9 +52,18 @@ impl Place {
     ///
     /// An array is reached through a pointer to its first element, so that most of its uses stay as they are.
     pub fn through(name: &str, ty: Type, spelled: Spelled) -> (Self, Spelled) {
-        let Some(decayed) = spelled.decayed() else { return (Self::behind(name, ty), spelled.pointer()) };
+        // The text outlives the declaration, so it must not depend on a witness, which may be hidden by then.
+        let Some(decayed) = spelled.decayed().filter(|_| !spelled.has_witness()) else {
+            return (Self::behind(name, ty), spelled.pointer());
+        };
         let text = format!("(*({}){name})", spelled.pointer().declare(""));
         (Self { text, nature: Nature::Decayed, ..Self::behind(name, ty) }, decayed)
+    }
+
+    /// The array of `size` bytes whose first element `name` points to.
+    pub fn section(name: &str, ty: Type, size: &str) -> Self {
+        let text = format!("(*(__typeof__(*{name}) (*)[{size} / sizeof *{name}]){name})");
+        Self { text, size: Some(size.to_owned()), nature: Nature::Decayed, ..Self::behind(name, ty) }
     }
 
     /// A pointer of some type to its first byte.
@@ -191,10 +200,8 @@ impl Printer<'_, '_> {
             (Some(element), Some(size), Some(first)) => {
                 let spelled = self.type_of(element, &format!("(*{first})"));
                 let size = self.temporary("size", &Spelled::named("unsigned long"), size);
-                let (place, pointer) =
-                    Place::through(name, like.ty.clone(), spelled.array(&format!("{size} / sizeof *{name}")));
                 self.watch(&size);
-                (Place { size: Some(size), ..place }, pointer)
+                (Place::section(name, like.ty.clone(), &size), spelled.pointer())
             }
             _ => {
                 let spelled = self.type_of(&like.ty, &like.text);

@@ -1,7 +1,7 @@
 //! Private copies, element-wise operations and parcels.
 
 use omp_ast::types::c::Qualifiers;
-use omp_ast::{ExprId, ExprKind, Home, SymbolId, UnaryOp};
+use omp_ast::{Attributes, ExprId, ExprKind, Home, SymbolId, UnaryOp};
 use omp_lower::code::{Block, Expr, LocalId, ParcelId, Private, Scalar, Stmt, Variable};
 use rustc_hash::FxHashSet;
 
@@ -54,9 +54,34 @@ impl<'a> Printer<'a, '_> {
                 }
                 bindings.push((private.symbol, variable));
             }
-            starts.iter().for_each(|start| this.statement(start));
+            let stored: Vec<_> =
+                copies.iter().filter(|it| it.copied && it.storage.is_some()).map(|it| it.symbol).collect();
+            this.copying(&stored, |this| starts.iter().for_each(|start| this.statement(start)));
             this.with_bindings(bindings, |this| this.nested(body, true));
         });
+    }
+
+    /// Runs `print`, which copies `symbols`, without warnings if one of them may rightly have no value yet.
+    ///
+    /// A temporary that is declared outside a task is firstprivate by default.
+    pub fn copying(&mut self, symbols: &[SymbolId], print: impl FnOnce(&mut Self)) {
+        let has_value = Attributes::INITIALIZED | Attributes::PARAMETER | Attributes::STATIC;
+        let may_be_unset = |id: SymbolId| {
+            let is_set = self.tree[id].has(has_value) && !self.is_rebound(Variable::Symbol(id));
+            !is_set
+                && self.uses.written.get(&id).is_some_and(|tokens| {
+                    let range = self.frame.replaced;
+                    tokens.get(tokens.partition_point(|&it| it < range.start)).is_some_and(|&it| range.contains(it))
+                })
+        };
+        if !symbols.iter().any(|&id| may_be_unset(id)) {
+            return print(self);
+        }
+        let allow = self.preamble.allow_unset();
+        self.allow_declaration();
+        self.plain(&allow);
+        print(self);
+        self.plain("_Pragma(\"GCC diagnostic pop\")");
     }
 
     fn has_homonym(&self, symbol: SymbolId) -> bool {
@@ -69,7 +94,7 @@ impl<'a> Printer<'a, '_> {
         let original = private.original.filter(|it| self.uses.mentioned.contains(it));
         let needs_item = private.copied || original.is_some() || private.part.is_some();
         // The variable of a loop or an iterator is declared by the construct itself, and has no original.
-        let is_new = symbol.is_declared_in(self.frame.replaced) || symbol.has(omp_ast::Attributes::DIRECTIVE_LOCAL);
+        let is_new = symbol.is_declared_in(self.frame.replaced) || symbol.has(Attributes::DIRECTIVE_LOCAL);
         let is_nameable = !is_variably_modified(&c_type(&symbol.ty))
             && !self.is_rebound(id)
             && self.spell(&c_type(&symbol.ty), super::types::Witness::None).is_some()
@@ -93,7 +118,7 @@ impl<'a> Printer<'a, '_> {
         };
         let item = if original.is_none() && private.part.is_none() && ask(&item.ty).is_scalar() {
             let ty = self.type_of(&assignable(&item.ty), &item.text);
-            self.declare(&ty.declare(&name), Some(&item.bare(item.value())));
+            self.copying(&[private.symbol], |this| this.declare(&ty.declare(&name), Some(&item.bare(item.value()))));
             Place::new(name, item.ty)
         } else {
             self.pin(&name, &item)
@@ -211,8 +236,8 @@ impl<'a> Printer<'a, '_> {
             }
             _ => format!("{size} ? {count} : 1"),
         };
-        self.declare(&spelled.clone().array(&extent).declare(&name), None);
-        Place { size: Some(size.clone()), ..Place::through(&name, like.ty.clone(), spelled.array(&count)).0 }
+        self.declare(&spelled.array(&extent).declare(&name), None);
+        Place::section(&name, like.ty.clone(), size)
     }
 
     pub fn elements(&mut self, places: &'a [(LocalId, Expr)], body: &'a Block, is_last: bool) {

@@ -148,7 +148,14 @@ impl<'a> Printer<'a, '_> {
                 }
             });
         }
-        self.statements(stores.into_iter());
+        let copied = fields.iter().filter(|field| !matches!(field.content, Content::Address | Content::Extent(_)));
+        let symbols: Vec<_> = copied
+            .filter_map(|field| match field.variable {
+                Variable::Symbol(symbol) => Some(symbol),
+                Variable::Local(_) => None,
+            })
+            .collect();
+        self.copying(&symbols, |this| this.statements(stores.into_iter()));
         block
     }
 

@@ -17,6 +17,7 @@ enum Entry {
     Global(SmolStr),
     Aliasing(Scalar),
     Independent,
+    AllowUnset,
 }
 
 pub(super) struct Preamble {
@@ -94,6 +95,15 @@ impl Preamble {
                  #define {name} _Pragma(\"clang loop vectorize(assume_safety)\")\n\
                  #else\n#define {name} _Pragma(\"GCC ivdep\")\n#endif"
             )
+        })
+    }
+
+    /// The name of a macro that saves the state of warnings, and turns off those about variables without a value.
+    pub fn allow_unset(&mut self) -> String {
+        self.declare(Entry::AllowUnset, "OMP_ALLOW_UNSET", |name| {
+            let ignore = |warning: &str| format!("_Pragma(\"GCC diagnostic ignored \\\"-W{warning}\\\"\")");
+            let both = format!("#define {name} _Pragma(\"GCC diagnostic push\") {}", ignore("uninitialized"));
+            format!("#ifdef __clang__\n{both}\n#else\n{both} \\\n    {}\n#endif", ignore("maybe-uninitialized"))
         })
     }
 

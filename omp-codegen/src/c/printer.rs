@@ -138,8 +138,6 @@ pub(super) struct Printer<'a, 'p> {
     pub function_names: FxHashMap<FunctionId, String>,
     /// Names that were made up for things of the user's, by what they stand for.
     pub made_names: FxHashMap<String, String>,
-    /// The `static` keywords that have been written.
-    pub statics: FxHashSet<u32>,
     /// Whether places are wanted only for their types.
     pub inquiring: bool,
     diagnostics: Vec<ItemDiagnostic>,
@@ -192,7 +190,6 @@ impl<'a, 'p> Printer<'a, 'p> {
             region_names: FxHashMap::default(),
             function_names: FxHashMap::default(),
             made_names: FxHashMap::default(),
-            statics: FxHashSet::default(),
             inquiring: false,
             diagnostics: Vec::new(),
         }

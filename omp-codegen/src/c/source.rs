@@ -21,10 +21,11 @@ impl<'a> Printer<'a, '_> {
             self.note_statement();
         }
         let outer = self.frame.source.replace(statement);
-        self.frame.out.end_line();
         self.frame.quoted = None;
         let gap = self.document.gap(self.job.start + range.start);
-        if self.document.text[gap.clone()].iter().all(|byte| matches!(byte, b' ' | b'\t')) {
+        if self.frame.out.is_line_blank()
+            && self.document.text[gap.clone()].iter().all(|byte| matches!(byte, b' ' | b'\t'))
+        {
             self.frame.out.resume_indented(gap.end, &self.frame.indent);
         } else {
             self.frame.out.copy(gap);
@@ -163,7 +164,7 @@ impl<'a> Printer<'a, '_> {
                 );
             }
             let role = roles.get(&index).copied().unwrap_or(self.uses.roles[index as usize]);
-            pieces.push(if role == Role::Static { None } else { self.rewrite(index, role) });
+            pieces.push(self.rewrite(index, role));
         }
         let mut text = String::new();
         let mut index = range.start;
@@ -205,15 +206,6 @@ impl<'a> Printer<'a, '_> {
                 (*copy > 1).then(|| self.made_names.entry(stem).or_insert_with_key(|stem| names.local(stem)).clone())
             }
             Role::Register => Some(if self.has_implicit_int(index as usize) { "int" } else { "" }.to_owned()),
-            Role::Static => {
-                if !self.statics.insert(index) {
-                    self.refuse(
-                        Some(index),
-                        "a static variable cannot be declared in code that the construct duplicates",
-                    );
-                }
-                None
-            }
         }
     }
 

@@ -61,6 +61,11 @@ impl Spelled {
         suffix.starts_with('[').then(|| Self { base: self.base.clone(), layers: rest.to_vec() }.pointer())
     }
 
+    pub fn has_witness(&self) -> bool {
+        let text = self.declare("");
+        text.contains("sizeof ") || text.contains("__typeof__")
+    }
+
     /// A declaration of `name`, or a type name if that is empty.
     pub fn declare(&self, name: &str) -> String {
         let mut declarator = name.to_owned();

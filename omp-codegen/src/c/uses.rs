@@ -17,7 +17,6 @@ pub(super) enum Role {
     Name(SymbolId, Access),
     Label,
     Register,
-    Static,
 }
 
 pub(super) struct Uses {
@@ -25,6 +24,8 @@ pub(super) struct Uses {
     pub roles: Vec<Role>,
     /// The variables whose address is taken somewhere.
     pub exposed: FxHashSet<SymbolId>,
+    /// The tokens at which each variable may get a value without being read, in order.
+    pub written: FxHashMap<SymbolId, Vec<u32>>,
     /// The thread-local statics that a region uses and does not declare. Each lives in a function of its own.
     pub hoisted: FxHashSet<SymbolId>,
     /// The declaration of each name that a statement declares.
@@ -57,6 +58,7 @@ impl Uses {
                 .map(|it| it.symbol)
                 .collect(),
             hoisted: job.code.regions.values().flat_map(|region| thread_locals(job, region)).collect(),
+            written: FxHashMap::default(),
             declarations: FxHashMap::default(),
             definitions: if job.code.regions.is_empty() {
                 Vec::new()
@@ -69,6 +71,11 @@ impl Uses {
             has_hazards: !hazards.is_empty() && words.any(|word| hazards.contains(&word)),
             homonyms: FxHashMap::default(),
         };
+        for reference in
+            job.analysis.references.iter().filter(|it| matches!(it.access, Access::Write | Access::Address))
+        {
+            this.written.entry(reference.symbol).or_default().push(reference.token);
+        }
         for (id, statement) in tree.statements.iter() {
             match &statement.kind {
                 StmtKind::Declaration(it) => this.declarations.extend(it.entities.iter().map(|it| (it.symbol, id))),
@@ -100,7 +107,7 @@ impl Uses {
 
 fn roles(job: &Job<'_>) -> Vec<Role> {
     let tree = job.tree;
-    let [register, static_, goto] = ["register", "static", "goto"].map(Name::new);
+    let [register, goto] = ["register", "goto"].map(Name::new);
     let has_local_labels = tree.tokens.iter().any(|token| token.text == "__label__");
     let mut roles = vec![Role::Plain; tree.tokens.len() + 1];
     for (index, token) in tree.tokens.iter().enumerate() {
@@ -111,8 +118,6 @@ fn roles(job: &Job<'_>) -> Vec<Role> {
             && !rest.any(|it| is_any(it, &["asm", "__asm", "__asm__"]))
         {
             roles[index] = Role::Register;
-        } else if token.text == static_ && !rest.any(|it| it.text == "const") {
-            roles[index] = Role::Static;
         } else if token.text == goto
             && !has_local_labels
             && rest.nth(1).is_some_and(|it| it.kind == omp_ir::TokenKind::Identifier)

@@ -147,11 +147,11 @@ impl<'a> Writer<'a> {
         self.text.extend_from_slice(text);
     }
 
-    fn is_line_blank(&self) -> bool {
+    pub fn is_line_blank(&self) -> bool {
         self.text.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|&last| last == b'\n')
     }
 
-    pub fn end_line(&mut self) {
+    fn end_line(&mut self) {
         while matches!(self.text.last(), Some(b' ' | b'\t')) {
             self.text.pop();
         }

@@ -15,8 +15,20 @@ pub(super) type Space<'a> = [Vec<Level<'a>>; 2];
 impl<'a> Generator<'a> {
     /// Notes the loops of `construct` if it is a doacross loop, and counts the iterations of the uncollapsed ones.
     pub(super) fn enter_doacross(&mut self, construct: ConstructId, space: &chunks::Space<'a>) -> Option<Expr> {
-        let depth = self.tree.constant(self.tree[construct].expression(ClauseKind::Ordered)?)?;
-        let rest = space.nest.levels.get(space.depth..usize::try_from(depth).ok()?).unwrap_or_default();
+        let tree = self.tree;
+        let depth = match tree[construct].clause(ClauseKind::Ordered)?.expression() {
+            Some(&depth) => usize::try_from(tree.constant(depth)?).ok()?,
+            // Without an argument, the collapsed loops are the doacross loops if a `doacross` clause belongs to them.
+            None => {
+                let owner =
+                    |it| tree.ancestors(it).find(|&outer| outer != it && tree[outer].kind == tree[construct].kind);
+                let mut inner = tree.constructs_in(tree[construct].body?);
+                inner
+                    .any(|it| tree[it].has(ClauseKind::Doacross) && owner(it) == Some(construct))
+                    .then_some(space.depth)?
+            }
+        };
+        let rest = space.nest.levels.get(space.depth..depth).unwrap_or_default();
         self.doacross.insert(construct, [space.collapsed().to_vec(), rest.to_vec()]);
         Some(size(rest))
     }

@@ -13,8 +13,10 @@ use crate::canonical::Leaf;
 use crate::code::{Block, Expr, Scalar, Stmt};
 use crate::runtime::Query;
 
-/// The two halves of a scan loop's body.
+/// The parts of a scan loop's body.
 struct Phases {
+    /// What comes before `scan init_complete`, whose declarations the input phase sees.
+    initialization: Block,
     input: Block,
     scan: Block,
     inclusive: bool,
@@ -36,7 +38,9 @@ impl<'a> Generator<'a> {
     pub(super) fn sequential_scan(&mut self, leaf: &'a Leaf, space: &Space<'a>) -> Block {
         let mut environment = self.loop_environment(leaf, space, Combining::Alone);
         let items = self.scan_items(leaf.construct, &mut environment);
-        let Some(Phases { input, scan, inclusive }) = self.phases(leaf, space) else { return Block::new() };
+        let Some(Phases { initialization, input, scan, inclusive }) = self.phases(leaf, space) else {
+            return Block::new();
+        };
         let (mut start, mut add, mut load) = (Block::new(), Block::new(), Block::new());
         for Item { reduction, original, copy } in &items {
             start.extend(self.initialize(reduction, copy, original));
@@ -44,7 +48,8 @@ impl<'a> Generator<'a> {
             load.push(Stmt::Copy(copy.clone(), original.clone()));
         }
         let (input, scan) = (block![start, input, add], block![load, scan]);
-        let body = Some(if inclusive { block![input, scan] } else { block![scan, input] });
+        let body =
+            Some(if inclusive { block![initialization, input, scan] } else { block![initialization, scan, input] });
         let work = Work { iteration: environment.iteration, before: std::mem::take(&mut environment.each), body };
         let work = block![self.iterate(space, &space.all().into(), work), std::mem::take(&mut environment.last)];
         environment.around(work)
@@ -56,7 +61,9 @@ impl<'a> Generator<'a> {
         let construct = leaf.construct;
         let mut environment = self.loop_environment(leaf, space, Combining::Team);
         let items = self.scan_items(construct, &mut environment);
-        let Some(Phases { input, scan, inclusive }) = self.phases(leaf, space) else { return Block::new() };
+        let Some(Phases { initialization, input, scan, inclusive }) = self.phases(leaf, space) else {
+            return Block::new();
+        };
         let iteration = self.iteration(&mut environment);
         let mut share = self.thread_share(&space.all(), None);
         let mut setup = std::mem::take(&mut share.steps.first);
@@ -74,7 +81,7 @@ impl<'a> Generator<'a> {
             setup.extend(memory.acquire);
             release.extend(memory.release);
         }
-        let [inputs, scans] = [block![start, input, store], block![load, scan]].map(|body| {
+        let [inputs, scans] = [block![initialization, start, input, store], block![load, scan]].map(|body| {
             let work = Work { iteration: environment.iteration, before: environment.each.clone(), body: Some(body) };
             self.iterate(space, &share, work)
         });
@@ -110,7 +117,8 @@ impl<'a> Generator<'a> {
             let (original, copy) = self.reduction_item(environment, reduction);
             Item { reduction, original, copy }
         };
-        tree[construct].reductions.iter().map(item).collect()
+        let is_scan = |it: &&Reduction| tree[construct].clauses[it.clause].has(ReductionModifier::Inscan);
+        tree[construct].reductions.iter().filter(is_scan).map(item).collect()
     }
 
     fn phases(&mut self, leaf: &'a Leaf, space: &Space<'a>) -> Option<Phases> {
@@ -120,16 +128,19 @@ impl<'a> Generator<'a> {
             _ => None,
         };
         if let (Core::Body { body, holes, .. }, true) = (&space.nest.core, space.nest.levels.len() == space.depth)
-            && let statements = tree.children(*body)
+            && let all = tree.children(*body)
+            && let completed = all.iter().position(|&it| scan_of(it).is_some_and(|it| it.has(ClauseKind::InitComplete)))
+            && let statements = &all[completed.map_or(0, |at| at + 1)..]
             && let [(position, scan)] =
                 *statements.iter().enumerate().filter_map(|(n, &it)| Some((n, scan_of(it)?))).collect::<Vec<_>>()
         {
             let [first, second] = [&statements[..position], &statements[position + 1..]].map(|half| {
                 block![Stmt::Block(half.iter().flat_map(|&statement| self.source(statement, holes)).collect())]
             });
+            let initialization = all[..completed.unwrap_or(0)].iter().flat_map(|&it| self.source(it, holes)).collect();
             let inclusive = scan.has(ClauseKind::Inclusive);
             let (input, scan) = if inclusive { (first, second) } else { (second, first) };
-            return Some(Phases { input, scan, inclusive });
+            return Some(Phases { initialization, input, scan, inclusive });
         }
         self.refuse(
             tree[leaf.construct].directive,
