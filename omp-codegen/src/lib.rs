@@ -1,6 +1,7 @@
 //! ompkit's runtime interfaces and its C and Fortran emitters.
 
 mod c;
+mod fortran;
 pub mod runtime;
 
 use omp_ast::{Db, Unit};
@@ -28,7 +29,7 @@ pub struct Emitted {
     pub diagnostics: Vec<Diagnostic<Span>>,
 }
 
-/// Which lines of generated C get a `#line`.
+/// Which lines of generated code get a line marker.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum LineMarkers {
     /// Those that hold code of the user's, which is all that compiler messages and `__LINE__` need.
@@ -42,6 +43,6 @@ pub enum LineMarkers {
 pub fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers) -> Emitted {
     match unit.language(db) {
         Language::C => c::emit(db, unit, options, markers),
-        Language::Fortran => Emitted::default(),
+        Language::Fortran => fortran::emit(db, unit, options, markers),
     }
 }

@@ -12,7 +12,7 @@ use crate::model::Variant;
 use crate::variable;
 
 /// The parts that every variant has.
-const COMMON: [&str; 2] = ["reduction", "scheduling"];
+const COMMON: [&str; 3] = ["reduction", "scheduling", "threadprivate"];
 
 pub fn compile_parts(out: &Path) -> io::Result<()> {
     let parts = Runtime::ALL.map(Runtime::name).into_iter().chain(Device::ALL.map(Device::name)).chain(COMMON);

@@ -1,8 +1,10 @@
 //! The code that is linked into lowered programs.
 //!
 //! The build script compiles this crate once for each `part`: a runtime (`gomp`, `kmp`, `serial`), a device (`host`,
-//! `emulated`), `reduction` or `scheduling`. Under test, the serial runtime and the emulated device are linked together, and the
-//! other runtimes are only checked. The safety contract of an `omp_*` routine is the OpenMP specification's.
+//! `emulated`), `reduction`, `scheduling` or `threadprivate`. Under test, the serial runtime and the emulated device are
+//! linked together, and the other runtimes are only checked.
+//!
+//! The safety contract of an `omp_*` routine is the OpenMP specification's.
 
 #![cfg_attr(not(test), no_std)]
 #![allow(unsafe_code)]
@@ -18,6 +20,8 @@ mod state;
 mod reduction;
 #[cfg(any(test, part = "scheduling"))]
 mod steal;
+#[cfg(any(test, part = "threadprivate"))]
+mod threadprivate;
 #[cfg(any(test, part = "scheduling"))]
 mod throttle;
 

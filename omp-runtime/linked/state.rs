@@ -11,14 +11,14 @@ core::arch::global_asm!(
     ".pushsection .bss.ompk_state, \"awG\", %nobits, ompk_state, comdat",
     ".weak ompk_state",
     ".type ompk_state, %gnu_unique_object",
-    ".size ompk_state, 64",
+    ".size ompk_state, 128",
     ".balign 64",
-    "ompk_state: .zero 64",
+    "ompk_state: .zero 128",
     ".popsection",
 );
 
 unsafe extern "C" {
-    safe static ompk_state: [AtomicPtr<()>; 8];
+    safe static ompk_state: [AtomicPtr<()>; 16];
 }
 
 /// The places in `ompk_state`. Each belongs to one type.
@@ -31,6 +31,7 @@ pub enum Slot {
     Traps,
     Groups,
     DeviceControls,
+    Threadprivate,
 }
 
 /// A type with one value in the process, made on first use.

@@ -4,12 +4,16 @@ use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
 use core::cell::UnsafeCell;
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::fmt;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
 unsafe extern "C" {
     pub safe fn malloc(bytes: usize) -> *mut u8;
+    pub safe fn calloc(count: usize, size: usize) -> *mut u8;
+    pub safe fn pthread_key_create(key: &mut c_uint, destructor: unsafe extern "C" fn(*mut c_void)) -> c_int;
+    pub safe fn pthread_getspecific(key: c_uint) -> *mut c_void;
+    pub safe fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     pub fn free(block: *mut u8);
     fn posix_memalign(block: *mut *mut u8, alignment: usize, bytes: usize) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;

@@ -13,7 +13,6 @@ use crate::state::{Global, Slot};
 use crate::sys::{self, Mutex};
 
 unsafe extern "C" {
-    safe fn pthread_key_create(key: &mut c_uint, destructor: unsafe extern "C" fn(*mut c_void)) -> c_int;
     safe fn clock_gettime(clock: c_int, time: &mut [c_long; 2]) -> c_int;
     safe fn clock_getres(clock: c_int, time: &mut [c_long; 2]) -> c_int;
     safe fn get_nprocs() -> c_int;
@@ -36,7 +35,7 @@ unsafe impl Global for Serial {
 
     fn create() -> Self {
         let mut tasks = 0;
-        pthread_key_create(&mut tasks, task::free_stack);
+        sys::pthread_key_create(&mut tasks, task::free_stack);
         Self {
             tasks,
             last_task: AtomicUsize::new(0),

@@ -3,17 +3,12 @@
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::ffi::{c_int, c_uint, c_void};
+use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering;
 
 use super::{Serial, number};
 use crate::state::Global;
 use crate::sys;
-
-unsafe extern "C" {
-    safe fn pthread_getspecific(key: c_uint) -> *mut c_void;
-    safe fn pthread_setspecific(key: c_uint, stack: *mut c_void) -> c_int;
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Task {
@@ -35,12 +30,12 @@ const FINAL_TASK: c_int = 2;
 
 fn stack<R>(action: impl FnOnce(&mut Vec<Task>) -> R) -> R {
     let key = Serial::get().tasks;
-    let mut stack = pthread_getspecific(key).cast::<Vec<Task>>();
+    let mut stack = sys::pthread_getspecific(key).cast::<Vec<Task>>();
     if stack.is_null() {
         let (schedule, device) = (initial_schedule().unwrap_or((1, 0)), number(c"OMP_DEFAULT_DEVICE"));
         let initial = Task { id: next_id(), teams: 1, allocator: 1, device, schedule, ..Task::default() };
         stack = Box::into_raw(Box::new(vec![initial]));
-        pthread_setspecific(key, stack.cast());
+        sys::pthread_setspecific(key, stack.cast());
     }
     action(unsafe { &mut *stack })
 }

@@ -1,0 +1,146 @@
+//! Decisions about an item that must be made before any of it is written.
+
+use std::rc::Rc;
+
+use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, StmtKind, SymbolId, SymbolKind};
+use omp_ir::{TokenKind, TokenRange};
+use rustc_hash::FxHashSet;
+
+use super::index::{Role, declaration_kind, kind_at};
+use super::needs::needs;
+use super::printer::Printer;
+use super::redeclare::{is_replaced_module, read_use};
+
+impl Printer<'_, '_> {
+    pub fn plan(&mut self) {
+        let (tree, code) = (self.tree, self.code);
+        self.needs = code.regions.iter().map(|(id, _)| (id, Rc::new(needs(tree, code, self.index, id)))).collect();
+        self.plan_uses();
+        self.plan_variants();
+        self.export_private_procedures();
+        if self.is_module() {
+            return self.export_threadprivate();
+        }
+        let cloned = self.cloned();
+        let is_owned = |symbol: &omp_ast::Symbol| match symbol.home {
+            Home::Item { scope, .. } => tree[scope].procedure.is_some_and(|it| cloned.contains(&it)),
+            _ => false,
+        };
+        let saved = tree
+            .symbols
+            .iter()
+            .filter(|(id, it)| self.is_local_variable(*id) && it.has(Attributes::STATIC) && is_owned(it));
+        saved.map(|it| it.0).collect::<Vec<_>>().into_iter().for_each(|symbol| self.move_symbol(symbol));
+        let has_threadprivate = tree.symbols.values().any(|it| it.is_variable() && it.has(Attributes::THREADPRIVATE));
+        let owns_threadprivate =
+            tree.symbols.values().any(|it| it.has(Attributes::THREADPRIVATE) && matches!(it.home, Home::Item { .. }));
+        if !code.regions.is_empty() || !code.parcels.is_empty() || owns_threadprivate {
+            self.move_types();
+        }
+        for (procedure, _) in tree.procedures.iter() {
+            self.plan_declarations(procedure);
+            if has_threadprivate {
+                self.plan_getters(procedure);
+                self.spell_out_save(procedure);
+            }
+        }
+        self.plan_formats();
+    }
+
+    /// The internal procedures that some region has a copy of.
+    pub fn cloned(&self) -> FxHashSet<ProcedureId> {
+        self.needs.values().flat_map(|it| it.clones.iter().copied()).collect()
+    }
+
+    /// Drops `intrinsic` from each `use` of `omp_lib`, in interface bodies too.
+    fn plan_uses(&mut self) {
+        let tree = self.tree;
+        for (start, words) in (0..).zip(tree.tokens.windows(3)) {
+            if words[0].text != "use" || words[1].kind != TokenKind::Comma || words[2].text != "intrinsic" {
+                continue;
+            }
+            let range = TokenRange::new(start, self.statement_end(start));
+            if let Some(statement) = read_use(tree, range).filter(|it| is_replaced_module(it.module)) {
+                let text = format!("use {}", tree.text(TokenRange::new(statement.token, range.end)));
+                self.edits.statements.insert(start, (range.end, vec![text]));
+            }
+        }
+    }
+
+    fn plan_declarations(&mut self, procedure: ProcedureId) {
+        let tree = self.tree;
+        let mut named = Vec::new();
+        for statement in tree.children(tree[procedure].body) {
+            let range = tree[statement].range;
+            match declaration_kind(tree, statement) {
+                Some(DeclarationKind::StatementFunction) | None => named.push(range),
+                Some(_) => {
+                    let starts = std::iter::successors(Some(range.start), |&it| {
+                        Some(self.statement_end(it)).filter(|&it| it < range.end)
+                    });
+                    let starts: Vec<_> = starts.collect();
+                    self.edits.declarations.extend(starts);
+                }
+            }
+        }
+        if !self.code.replacements.is_empty() {
+            let roles = named.into_iter().flat_map(|it| self.index.roles(it)).filter(|it| !self.is_replaced(it.0));
+            let symbols = roles.filter_map(|it| if let Role::Symbol(symbol) = it.1 { Some(symbol) } else { None });
+            let symbols: Vec<_> = symbols.collect();
+            self.edits.named_outside.extend(symbols);
+        }
+    }
+
+    fn is_replaced(&self, token: u32) -> bool {
+        let replacements = &self.code.replacements;
+        replacements
+            .get(replacements.partition_point(|it| it.range.end <= token))
+            .is_some_and(|it| it.range.contains(token))
+    }
+
+    /// Takes out the formats that lie in a replacement or that only replacements use.
+    fn plan_formats(&mut self) {
+        let tree = self.tree;
+        let (mut inside, mut outside) = (FxHashSet::default(), FxHashSet::default());
+        for (procedure, it) in tree.procedures.iter().filter(|_| !self.index.formats.is_empty()) {
+            for (token, role) in self.index.roles(tree[it.body].range) {
+                if let Role::Format(label) | Role::Branch(label) = role {
+                    if self.is_replaced(token) { &mut inside } else { &mut outside }.insert((procedure, label));
+                }
+            }
+        }
+        for (key, range) in &self.index.formats {
+            if self.is_replaced(range.start) || inside.contains(key) && !outside.contains(key) {
+                self.edits.formats.insert(*key);
+                self.edits.statements.insert(range.start, (range.end, Vec::new()));
+                self.edits.statements.insert(range.start + 1, (range.end, Vec::new()));
+            }
+        }
+    }
+
+    /// Turns a bare `save` into a list, since it would make the pointers to threadprivate variables static.
+    fn spell_out_save(&mut self, procedure: ProcedureId) {
+        let tree = self.tree;
+        let is_bare = |range: &TokenRange| {
+            tree.tokens[range.start as usize].text == "save"
+                && kind_at(tree, range.start + 1) == TokenKind::StatementEnd
+        };
+        let StmtKind::Block { statements, .. } = &tree[tree[procedure].body].kind else { return };
+        let Some(range) = statements.iter().map(|&it| tree[it].range).filter(|it| !it.is_empty()).find(is_bare) else {
+            return;
+        };
+        let is_saved = |&&id: &&SymbolId| {
+            let symbol = &tree[id];
+            let is_automatic = !symbol.has(Attributes::STATIC)
+                || symbol.has(Attributes::PARAMETER | Attributes::RESULT | Attributes::CRAY_POINTEE);
+            symbol.kind == SymbolKind::Variable
+                && matches!(symbol.home, Home::Item { .. })
+                && symbol.common.is_none()
+                && !is_automatic
+        };
+        let names: Vec<_> =
+            tree[tree[procedure].scope].symbols.iter().filter(is_saved).map(|&it| tree[it].name.to_string()).collect();
+        let statements = (!names.is_empty()).then(|| format!("save {}", names.join(", ")));
+        self.edits.statements.insert(range.start, (range.end, statements.into_iter().collect()));
+    }
+}
