@@ -66,15 +66,16 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn eat(&mut self, kind: TokenKind) -> bool {
-        let found = self.is(kind);
-        self.at += u32::from(found);
-        found
+        // Adding the flag as a number is shorter, but rustc 1.95 drops that addition when it optimises a caller.
+        if !self.is(kind) {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.is_word(word);
-        self.at += u32::from(found);
-        found
+        self.is_word(word) && self.eat(TokenKind::Identifier)
     }
 
     /// Takes the `name =` of a specifier or argument.

@@ -28,7 +28,7 @@ fn scan_chunk<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> (Scan, Splitter) {
 pub(crate) fn scan_in_chunks(db: &dyn Db, text: &[u8], file: FileId, form: Form) -> Scan {
     let (mut parts, mut splitter, mut start) = (Vec::new(), Splitter::default(), 0);
     for end in boundaries(text, form.form).chain([text.len()]) {
-        let (part, after) = scan_chunk(db, Chunk::new(db, &text[start..end], (file, form, splitter)));
+        let (part, after) = scan_chunk(db, Chunk::new(db, text[start..end].to_vec(), (file, form, splitter)));
         parts.push((part, start as u32));
         (splitter, start) = (*after, end);
     }
