@@ -33,8 +33,16 @@ pub struct SourceFile {
     #[returns(deref)]
     pub path: PathBuf,
     /// `None` when there is no such file.
-    #[returns(as_deref)]
+    #[returns(as_ref)]
+    #[get(shared_text)]
     pub text: Option<Arc<[u8]>>,
+}
+
+impl SourceFile {
+    /// Its bytes, or `None` when there is no such file.
+    pub fn text<D: salsa::Database + ?Sized>(self, db: &D) -> Option<&[u8]> {
+        self.shared_text(db).map(|text| &**text)
+    }
 }
 
 /// A configuration. Units with equal configurations share one, and so share their preludes.

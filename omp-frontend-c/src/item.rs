@@ -30,6 +30,7 @@ pub(crate) fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> ParsedItem<'db> {
 }
 
 fn function(parser: &mut Parser) {
+    parser.reserve();
     let procedure = parser.open_procedure(ProcedureKind::Function);
     if let Err(head) = parser.declaration() {
         parser.function_body(procedure, head);

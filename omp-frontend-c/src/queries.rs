@@ -19,7 +19,7 @@ use crate::scan::{Findings, Piece, scan};
 /// A file, indexed for the preprocessor.
 #[salsa::tracked]
 fn lexed(db: &dyn Db, file: SourceFile) -> Option<Source> {
-    let lexed = omp_cpp::lex(file.text(db)?.into());
+    let lexed = omp_cpp::lex(file.shared_text(db)?.clone());
     Some(Source { id: file.id(db), path: file.path(db).into(), lexed })
 }
 

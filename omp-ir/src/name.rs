@@ -37,8 +37,10 @@ impl Name {
     }
 
     /// The text that every token of `kind` has.
+    #[inline]
     pub(crate) const fn fixed(kind: TokenKind) -> Self {
-        Self(if kind.spelling().is_empty() { 0 } else { kind as u32 })
+        // The punctuators come last.
+        Self(if (kind as u32) < TokenKind::LeftParen as u32 { 0 } else { kind as u32 })
     }
 
     /// Like [`fixed`](Self::fixed), for a kind that is known to have a spelling.

@@ -13,7 +13,7 @@ pub use loops::{canonical_loop, iteration_variable, loop_nest};
 use omp_ir::{Diagnostic, DirectiveKind, Span};
 pub use sharing::Owner;
 
-use crate::bridge::tree;
+use crate::bridge::{build_tree, tree};
 use crate::{Db, Item, ItemDiagnostic, Tree, Unit};
 
 /// The analysis of `item`. It runs again only when its [`tree`] changes.
@@ -31,14 +31,21 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Span>> {
     let items = db.host(unit.language(db)).items(db, unit);
     let mut diagnostics = items.diagnostics.clone();
     for &item in &items.items {
-        let tree = tree(db, item);
-        let mut found = tree.diagnostics.clone();
-        if !tree.constructs.is_empty() {
-            found.extend_from_slice(&analysis(db, item).diagnostics);
-        }
-        diagnostics.extend(locate(db, item, found));
+        diagnostics.extend(locate(db, item, faults(db, item).to_vec()));
     }
     diagnostics
+}
+
+/// The faults of `item`. Its tree is dropped at once: checking asks for every item, and keeping all their trees would
+/// take most of its memory and a third of its time. Work that checking needs of every item belongs in here.
+#[salsa::tracked(returns(deref))]
+fn faults<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<ItemDiagnostic> {
+    let mut tree = build_tree(db, item);
+    if !tree.constructs.is_empty() {
+        let found = Analysis::of(&tree).diagnostics;
+        tree.diagnostics.extend(found);
+    }
+    tree.diagnostics
 }
 
 /// Gives diagnostics of `item` their places in the source, in order and each once.

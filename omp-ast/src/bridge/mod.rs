@@ -38,6 +38,11 @@ pub fn tree<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db Tree {
 
 #[salsa::tracked(returns(ref))]
 fn bridged<'db>(db: &'db dyn Db, item: Item<'db>) -> Tree {
+    build_tree(db, item)
+}
+
+/// What [`tree`] gives, made afresh and not kept.
+pub(crate) fn build_tree<'db>(db: &'db dyn Db, item: Item<'db>) -> Tree {
     let unit = item.unit(db);
     let mut parser = db.host(unit.language(db)).parse(db, item);
     let config = unit.settings(db).config(db);

@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Access, ConstructId, ExprId, ExprKind, Jump, LoopControl, StmtId, StmtKind, Subscript, Tree, UnaryOp};
 use crate::Type;
+use crate::types::c;
 
 /// Expressions, each with what is done to it.
 pub type Operands = SmallVec<[(ExprId, Access); 4]>;
@@ -213,7 +214,12 @@ impl Tree {
 
     /// Whether `expression` is a C pointer, so that indexing it reaches other storage than its own.
     pub fn is_c_pointer(&self, expression: ExprId) -> bool {
-        matches!(&self[expression].ty, ty @ Type::C(_) if ty.is_pointer())
+        matches!(&self[expression].ty, Type::C(ty) if matches!(ty.resolved(), c::Kind::Pointer(_)))
+    }
+
+    #[inline]
+    fn is_c_array(&self, expression: ExprId) -> bool {
+        matches!(&self[expression].ty, Type::C(ty) if matches!(ty.resolved(), c::Kind::Array(_)))
     }
 
     fn through(&self, base: ExprId, access: Access) -> Access {
@@ -225,21 +231,24 @@ impl Tree {
     }
 
     fn decay(&self, (expression, access): &mut (ExprId, Access)) {
-        if *access == Access::Read && matches!(&self[*expression].ty, ty @ Type::C(_) if ty.rank() > 0) {
+        if *access == Access::Read && self.is_c_array(*expression) {
             *access = Access::Address;
         }
     }
 }
 
 fn read(expressions: impl IntoIterator<Item = ExprId>) -> Operands {
-    expressions.into_iter().map(|expression| (expression, Access::Read)).collect()
+    // For so few, pushing is several times cheaper than collecting.
+    let mut operands = Operands::new();
+    expressions.into_iter().for_each(|expression| operands.push((expression, Access::Read)));
+    operands
 }
 
 /// A walk over a subtree, from [`Tree::descendants`].
 #[derive(Clone, Debug)]
 pub struct Descendants<'t> {
     tree: &'t Tree,
-    pending: SmallVec<[(Node, u32); 16]>,
+    pending: SmallVec<[(Node, u32); 32]>,
     last: Option<Node>,
     depth: u32,
     expressions: bool,
@@ -249,6 +258,11 @@ impl Descendants<'_> {
     /// Leaves out what lies below the node just returned.
     pub fn skip_children(&mut self) {
         self.last = None;
+    }
+
+    #[inline]
+    fn push_operands(&mut self, operands: &[(ExprId, Access)]) {
+        operands.iter().rev().for_each(|&(it, access)| self.pending.push((Node::Expr(it, access), self.depth + 1)));
     }
 
     /// How many nodes lie above the one just returned, up to the root.
@@ -262,18 +276,17 @@ impl Iterator for Descendants<'_> {
 
     fn next(&mut self) -> Option<Node> {
         let (tree, depth) = (self.tree, self.depth + 1);
-        let nodes = |operands: Operands| operands.into_iter().rev().map(|(it, access)| (Node::Expr(it, access), depth));
         match self.last {
             Some(Node::Stmt(statement)) => {
-                self.pending.extend(tree.children(statement).into_iter().rev().map(|it| (Node::Stmt(it), depth)));
+                tree.children(statement).iter().rev().for_each(|&it| self.pending.push((Node::Stmt(it), depth)));
                 if self.expressions {
-                    self.pending.extend(nodes(tree.expressions_of(statement)));
+                    self.push_operands(&tree.expressions_of(statement));
                 }
             }
             Some(Node::Expr(expression, access)) => match tree[expression].kind {
                 ExprKind::Name(_) | ExprKind::Integer(_) | ExprKind::Literal => {}
                 ExprKind::Statements(block) => self.pending.push((Node::Stmt(block), depth)),
-                _ => self.pending.extend(nodes(tree.operands(expression, access))),
+                _ => self.push_operands(&tree.operands(expression, access)),
             },
             None => {}
         }

@@ -1,6 +1,6 @@
 //! C types. Typedef names are kept, so that an emitter can spell a type as its author did.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use omp_ir::Name;
@@ -121,9 +121,7 @@ struct Summary {
 
 impl Summary {
     fn of(contents: impl Hash, depth: u32) -> Self {
-        let mut hasher = DefaultHasher::new();
-        contents.hash(&mut hasher);
-        Self { fingerprint: hasher.finish(), depth: depth + 1 }
+        Self { fingerprint: rustc_hash::FxBuildHasher.hash_one(contents), depth: depth + 1 }
     }
 }
 

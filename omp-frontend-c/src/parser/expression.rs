@@ -25,14 +25,18 @@ impl Parser<'_> {
         self.tree.expressions.alloc(Expr { kind, ty: neutral(ty), range: self.since(start) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_valued(&mut self, kind: ExprKind, ty: Type, start: u32, value: Value) -> ExprId {
         let expression = self.add_expression(kind, ty, start);
         if value != Value::Unknown {
-            self.values.resize(self.tree.expressions.len() - 1, Value::Unknown);
-            self.values.push(value);
+            self.give_value_to_last(value);
         }
         expression
+    }
+
+    fn give_value_to_last(&mut self, value: Value) {
+        self.values.resize(self.tree.expressions.len() - 1, Value::Unknown);
+        self.values.push(value);
     }
 
     #[inline]

@@ -18,6 +18,7 @@ mod specifier;
 mod statement;
 mod tag;
 
+use la_arena::Arena;
 use omp_ast::{Access, Entity, ExprId, ItemDiagnostic, ProcedureId, ScopeId, SymbolId, Tree};
 use omp_ir::{Code, Language, Name, Token, TokenKind, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +37,8 @@ pub(crate) const MAX_NESTING: u32 = 256;
 
 /// The kind of the token after the last. C has no other use for it.
 pub(crate) const END: TokenKind = TokenKind::StatementEnd;
+
+const END_TOKEN: Token = Token::fixed(END);
 
 /// The database to ask whether the result is still wanted.
 pub(crate) type Poll<'a> = Option<&'a dyn omp_ast::Db>;
@@ -67,6 +70,10 @@ pub(crate) struct Parser<'a> {
     poll: Poll<'a>,
     procedure: Option<ProcedureId>,
     names: FxHashMap<u64, SymbolId>,
+    /// For each scope, a bit for each name that it declares, by the name's number. Most look-ups pass most scopes.
+    name_filters: Vec<u64>,
+    /// The token that was last looked up to choose a rule, with its symbol, which that rule is about to need.
+    peeked: Option<(u32, SymbolId)>,
     /// The value of each expression, by its index.
     values: Vec<Value>,
     /// The expressions met inside types, until the declaration or cast that holds them takes them.
@@ -94,7 +101,7 @@ impl<'a> Parser<'a> {
             file,
             position: 0,
             end,
-            token: Token::fixed(END),
+            token: END_TOKEN,
             keyword: None,
             scope,
             declared: Vec::new(),
@@ -106,6 +113,8 @@ impl<'a> Parser<'a> {
             poll,
             procedure: None,
             names: FxHashMap::default(),
+            name_filters: Vec::new(),
+            peeked: None,
             values: Vec::new(),
             type_operands: Vec::new(),
             defined: Vec::new(),
@@ -117,6 +126,18 @@ impl<'a> Parser<'a> {
         };
         parser.seek(0);
         parser
+    }
+
+    /// Makes room for what a function of this many tokens usually needs.
+    pub fn reserve(&mut self) {
+        // A huge function is likely to be mostly an initializer.
+        let tokens = self.tree.tokens.len().min(1 << 14);
+        self.tree.expressions = Arena::with_capacity(tokens * 2 / 3);
+        self.tree.statements = Arena::with_capacity(tokens / 6 + 4);
+        self.tree.symbols = Arena::with_capacity(tokens.isqrt() + 4);
+        self.names.reserve(tokens.isqrt() + 4);
+        self.name_filters.reserve(8);
+        self.values.reserve(tokens * 2 / 3);
     }
 
     /// Forgets all nodes and symbols, and keeps the tokens and diagnostics.
@@ -132,6 +153,8 @@ impl<'a> Parser<'a> {
         self.names.clear();
         // Clearing costs as much as the table is large.
         self.names.shrink_to(64);
+        self.name_filters.clear();
+        self.peeked = None;
         self.declared.clear();
         self.values.clear();
         self.selections.clear();
@@ -145,6 +168,7 @@ impl<'a> Parser<'a> {
     pub fn restart(&mut self, range: TokenRange, place: omp_ast::Place) {
         (self.end, self.scope, self.horizon) = (range.end, place.scope, place.token);
         (self.muted, self.doubtful, self.in_directive) = (false, false, false);
+        self.peeked = None;
         self.seek(range.start);
     }
 
@@ -158,7 +182,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn token_at(&self, index: u32) -> Token {
-        self.tree.tokens.get(index as usize).filter(|_| index < self.end).copied().unwrap_or(Token::fixed(END))
+        self.tree.tokens.get(index as usize).filter(|_| index < self.end).copied().unwrap_or(END_TOKEN)
     }
 
     #[inline]

@@ -6,7 +6,6 @@ use omp_ir::TokenKind;
 
 use super::Parser;
 use crate::dialect::Basic;
-use crate::file_scope::Namespace;
 use crate::keyword::Keyword;
 use crate::semantics::conversion::{array_of, c_type, decayed, pointer_to, qualified, unknown};
 
@@ -31,7 +30,7 @@ impl Parser<'_> {
     }
 
     fn name(&mut self) -> ExprId {
-        let id = self.lookup(self.token.text, Namespace::Ordinary).unwrap_or_else(|| self.undeclared_operand());
+        let id = self.lookup_current().unwrap_or_else(|| self.undeclared_operand());
         let symbol = &self.tree[id];
         let (mut ty, value) = (c_type(&symbol.ty).clone(), symbol.value);
         let kind = match symbol.kind {

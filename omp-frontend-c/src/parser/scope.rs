@@ -23,7 +23,17 @@ pub(crate) const ROOT: ScopeId = ScopeId::from_raw(la_arena::RawIdx::from_u32(0)
 
 #[inline]
 fn key(scope: ScopeId, name: Name, namespace: Namespace) -> u64 {
-    u64::from(scope.into_raw().into_u32()) << 33 | (namespace as u64) << 32 | name.index() as u64
+    (index_of(scope) as u64) << 33 | (namespace as u64) << 32 | name.index() as u64
+}
+
+#[inline]
+fn index_of(scope: ScopeId) -> usize {
+    scope.into_raw().into_u32() as usize
+}
+
+#[inline]
+fn filter_bit(name: Name) -> u64 {
+    1 << (name.index() % 64)
 }
 
 impl Parser<'_> {
@@ -49,16 +59,25 @@ impl Parser<'_> {
     /// What `name` stands for at the cursor. A name of the file scope is copied into the tree on first use.
     pub(super) fn lookup(&mut self, name: Name, namespace: Namespace) -> Option<SymbolId> {
         let (mut id, horizon) = (self.scope, self.horizon.max(self.position));
-        while let Scope { parent: Some(parent), symbols, .. } = &self.tree.scopes[id] {
-            if !symbols.is_empty()
+        while let Some(parent) = self.tree.scopes[id].parent {
+            if self.name_filters.get(index_of(id)).is_some_and(|filter| filter & filter_bit(name) != 0)
                 && let Some(&symbol) = self.names.get(&key(id, name, namespace))
                 && !matches!(self.tree[symbol].home, Home::Item { token, .. } if token > horizon)
             {
                 return Some(symbol);
             }
-            id = *parent;
+            id = parent;
         }
         self.lookup_in(ROOT, name, namespace)
+    }
+
+    /// What the name at the cursor stands for.
+    #[inline]
+    pub(super) fn lookup_current(&mut self) -> Option<SymbolId> {
+        match self.peeked {
+            Some((token, symbol)) if token == self.position => Some(symbol),
+            _ => self.lookup(self.token.text, Namespace::Ordinary),
+        }
     }
 
     /// What `scope` itself declares as `name`.
@@ -101,6 +120,8 @@ impl Parser<'_> {
         self.tree.scopes[scope].symbols.push(id);
         if name != Name::EMPTY {
             self.names.insert(key(scope, name, namespace), id);
+            self.name_filters.resize(self.name_filters.len().max(index_of(scope) + 1), 0);
+            self.name_filters[index_of(scope)] |= filter_bit(name);
         }
         id
     }
@@ -146,6 +167,7 @@ impl Parser<'_> {
     /// What the identifier at `index` stands for; [`SymbolKind::Unknown`] if it is undeclared.
     pub(super) fn meaning_at(&mut self, index: u32) -> Option<SymbolKind> {
         let symbol = self.lookup(self.name_at(index)?, Namespace::Ordinary);
+        self.peeked = symbol.map(|symbol| (index, symbol));
         Some(symbol.map_or(SymbolKind::Unknown, |symbol| self.tree[symbol].kind))
     }
 

@@ -9,7 +9,6 @@ use omp_ir::{Name, TokenKind, TokenRange};
 use super::Parser;
 use super::attribute::Effects;
 use crate::dialect::Basic;
-use crate::file_scope::Namespace;
 use crate::keyword::{Availability, Keyword, Storage, TypeWord};
 use crate::semantics::conversion::{bounded, c_type, complex_of, qualified, unknown, unqualified};
 use crate::semantics::literal::floating_type;
@@ -137,7 +136,7 @@ impl Parser<'_> {
         if !types.is_empty() {
             return false;
         }
-        let symbol = self.lookup(self.token.text, Namespace::Ordinary);
+        let symbol = self.lookup_current();
         match symbol.map(|symbol| (symbol, self.tree[symbol].kind)) {
             Some((symbol, SymbolKind::Type)) => {
                 let mut ty = c_type(&self.tree[symbol].ty).clone();

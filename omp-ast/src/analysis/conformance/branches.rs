@@ -13,6 +13,14 @@ type Region = Option<ConstructId>;
 impl Checker<'_> {
     pub(super) fn branches(&mut self) {
         let tree = self.tree;
+        let extent = tree.constructs.values().map(|it| it.range).reduce(TokenRange::cover).unwrap_or_default();
+        let may_cross = |it: &crate::Stmt| {
+            matches!(it.kind, StmtKind::Label(_) | StmtKind::Case(_) | StmtKind::Jump(_) | StmtKind::Opaque(_))
+                && extent.contains(it.range.start)
+        };
+        if !tree.statements.values().any(may_cross) {
+            return;
+        }
         for procedure in tree.procedures.values() {
             let mut labels = FxHashMap::<Name, SmallVec<[(Region, StmtId); 1]>>::default();
             let mut gotos = Vec::new();
