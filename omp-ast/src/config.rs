@@ -32,6 +32,8 @@ pub struct Config {
     pub system_folders: Vec<PathBuf>,
     /// Those of `system_folders` whose headers are read as the user's own, so that their directives take effect.
     pub openmp_folders: Vec<PathBuf>,
+    /// Whether `target` regions may run on a device other than the host.
+    pub has_devices: bool,
     /// `--openmp-version`. Without it, whatever any version allows is accepted.
     pub version: Option<Version>,
     /// The value of `-std=`.

@@ -50,7 +50,8 @@ impl Bridge<'_, '_> {
             let parts = when.parts.iter().filter(|part| matches!(part, Part::Selector(_))).cloned().collect();
             selecting.clauses.push(Clause { parts, ..Clause::new(ClauseKind::When) });
         }
-        let selecting = self.bind(&selecting, marker.pragma.place);
+        let mut selecting = self.bind(&selecting, marker.pragma.place);
+        selecting.clauses.iter_mut().for_each(|when| self.add_device_test(when));
         let selectors: Vec<_> = selecting.clauses.iter().map(|when| when.selectors().collect()).collect();
         let candidates = Context::new(self.parser.tree(), self.config, visit.parent).rank(&selectors);
         let variant = |clause: Option<&Clause>| {

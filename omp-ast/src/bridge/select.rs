@@ -1,8 +1,9 @@
 //! Matches and scores context selectors (OpenMP 5.2, section 7.3). Every device is the host's own kind of CPU.
 
-use omp_ir::{ClauseKind, DirectiveKind, MemoryOrder, Trait, TraitSelector};
+use omp_ir::{Clause, ClauseKind, DirectiveKind, MemoryOrder, Part, Trait, TraitProperty, TraitSelector, TraitSet};
 
-use crate::{Config, ConstructId, ExprId, Tree};
+use super::Bridge;
+use crate::{Access, Config, ConstructId, DeviceTest, Expr, ExprId, ExprKind, Tree, Type};
 
 /// What selectors are matched against.
 pub(super) struct Context<'a> {
@@ -119,6 +120,7 @@ impl<'a> Context<'a> {
 pub fn fits_device<E>(selector: &TraitSelector<E>, config: &Config) -> bool {
     let all_among = |known: &[&str]| selector.names().all(|name| known.iter().any(|it| name == *it));
     match selector.name {
+        Trait::Kind if config.has_devices => all_among(&["any", "host", "nohost", "cpu"]),
         Trait::Kind => all_among(&["any", "host", "cpu"]),
         Trait::Arch if cfg!(target_arch = "x86_64") => all_among(&["x86_64", "x86-64", "x86"]),
         Trait::Arch => all_among(&[std::env::consts::ARCH]),
@@ -137,4 +139,43 @@ pub fn fits_device<E>(selector: &TraitSelector<E>, config: &Config) -> bool {
 fn defines(name: &str, config: &Config) -> bool {
     let definition = format!("#define __{name}__ ");
     config.predefined.split(|&byte| byte == b'\n').any(|line| line.starts_with(definition.as_bytes()))
+}
+
+impl Bridge<'_, '_> {
+    /// Gives a `when` or `match` clause a condition that covers its `kind` traits and its own condition.
+    ///
+    /// A procedure is compiled once for the host and the emulated devices, so only a run can tell where it is.
+    pub(super) fn add_device_test(&mut self, clause: &mut Clause<ExprId>) {
+        let find = |set, name| clause.selectors().find(|it| (it.set, it.name) == (set, name));
+        let is_device = |set| {
+            let mut kinds = find(set, Trait::Kind)?.names();
+            kinds.find(|kind| *kind == "host" || *kind == "nohost").map(|kind| kind == "nohost")
+        };
+        let expression = |set, name| find(set, name)?.expression().copied();
+        let test = DeviceTest {
+            current: is_device(TraitSet::Device),
+            target: is_device(TraitSet::TargetDevice),
+            number: expression(TraitSet::TargetDevice, Trait::DeviceNum),
+            condition: expression(TraitSet::User, Trait::Condition),
+        };
+        if !self.config.has_devices || test.current.or(test.target).is_none() {
+            return;
+        }
+        let tree = self.tree();
+        let operands = test.number.into_iter().chain(test.condition).map(|it| (it, Access::Read)).collect();
+        let node =
+            tree.expressions.alloc(Expr { kind: ExprKind::Opaque(operands), ty: Type::Unknown, range: clause.range });
+        tree.device_tests.push((node, test));
+
+        let is_condition = |part: &Part<ExprId>| matches!(part, Part::Selector(it) if it.name == Trait::Condition);
+        let score = find(TraitSet::User, Trait::Condition).and_then(|it| it.score);
+        let properties = vec![TraitProperty::Expression(node)];
+        clause.parts.retain(|part| !is_condition(part));
+        clause.parts.push(Part::Selector(Box::new(TraitSelector {
+            set: TraitSet::User,
+            name: Trait::Condition,
+            score,
+            properties,
+        })));
+    }
 }

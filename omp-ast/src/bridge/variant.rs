@@ -53,6 +53,7 @@ impl Bridge<'_, '_> {
             directives.push(self.quietly(|bridge| bridge.bind(&directive, pragma.place)));
         }
         directives.extend(self.variants.iter().filter(|own| own.0 == base).map(|own| own.1.clone()));
+        directives.iter_mut().flat_map(|it| &mut it.clauses).for_each(|clause| self.add_device_test(clause));
         directives
     }
 

@@ -1,8 +1,27 @@
-//! Questions about the storage that list items name.
+//! What device constructs ask of the tree.
 
 use super::{ExprId, ExprKind, Procedure, StmtId, StmtKind, Tree, UnaryOp};
 
+/// A context selector's `kind(host)` and `kind(nohost)` traits, with its other condition. All must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceTest {
+    /// Whether the code must run on a device, or on the host.
+    pub current: Option<bool>,
+    /// Whether the target device must be a device, or the host.
+    pub target: Option<bool>,
+    /// The target device, unless it is the default one.
+    pub number: Option<ExprId>,
+    /// The selector's `condition`.
+    pub condition: Option<ExprId>,
+}
+
 impl Tree {
+    /// What the condition of a `metadirective` or a variant tests, if it is not the user's own expression.
+    pub fn device_test(&self, condition: ExprId) -> Option<&DeviceTest> {
+        let index = self.device_tests.binary_search_by_key(&condition, |test| test.0).ok()?;
+        self.device_tests.get(index).map(|test| &test.1)
+    }
+
     /// The last pointer on the way to a list item, or in Fortran the last pointer or allocatable component. An item
     /// without one lies in its variable.
     pub fn base_pointer(&self, item: ExprId) -> Option<ExprId> {

@@ -18,6 +18,7 @@ use std::ops::Index;
 pub use construct::*;
 pub use expr::*;
 use la_arena::Arena;
+pub use mapping::*;
 use omp_ir::{Clause, Language, Token, TokenRange};
 pub use operands::*;
 pub use stmt::*;
@@ -53,6 +54,8 @@ pub struct Tree {
     pub mappers: Vec<Mapper>,
     /// The calls that may reach a variant in place of the function that they name, in order.
     pub variant_calls: Vec<VariantCall>,
+    /// The conditions that context selectors about devices have become. See [`Tree::device_test`].
+    pub device_tests: Vec<(ExprId, DeviceTest)>,
     /// Each token that names a type, a tag or a procedure interface, with its symbol, in token order.
     pub type_references: Vec<(u32, SymbolId)>,
     /// Faults found in parsing and bridging.
@@ -75,6 +78,7 @@ impl Tree {
             requirements: Vec::new(),
             mappers: Vec::new(),
             variant_calls: Vec::new(),
+            device_tests: Vec::new(),
             type_references: Vec::new(),
             diagnostics: Vec::new(),
         }

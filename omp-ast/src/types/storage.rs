@@ -26,6 +26,11 @@ impl Type {
         members.chain(components.into_iter().flatten().map(|it| (Some(it.name), Self::Fortran(it.ty.clone()))))
     }
 
+    /// Whether it is a C pointer, which is a scalar of its own.
+    pub fn is_c_pointer(&self) -> bool {
+        matches!(self, Self::C(_)) && self.is_pointer()
+    }
+
     /// Whether it is a Fortran pointer or allocatable, whose data lies apart from it.
     pub fn has_descriptor(&self) -> bool {
         matches!(self, Self::Fortran(_)) && (self.is_pointer() || self.is_allocatable())

@@ -285,8 +285,11 @@ impl<'a> Printer<'a, '_> {
         };
         let mut text = String::new();
         for choice in &call.choices {
-            let conditions: Vec<_> =
-                choice.conditions.iter().map(|&it| format!("({})", self.user_expression(it))).collect();
+            let conditions: Vec<_> = choice
+                .conditions
+                .iter()
+                .map(|&it| format!("({})", self.value(&omp_lower::code::Expr::condition(tree, it))))
+                .collect();
             let name = tree[choice.function].name;
             text += &if conditions.is_empty() {
                 name.to_string()

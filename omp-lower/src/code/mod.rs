@@ -8,6 +8,7 @@
 //! the function variants that the bridge chose, and remove every directive that no replacement covers.
 
 mod build;
+mod condition;
 mod expr;
 mod stmt;
 mod walk;

@@ -175,7 +175,7 @@ impl<'a> Generator<'a> {
             Tile | Unroll | Reverse | Interchange | Fuse | Split | Stripe => self.transformation(leaf),
             Nothing if construct.has(ClauseKind::Apply) => self.transformation(leaf),
             Metadirective => self.metadirective(leaf),
-            Dispatch => block![self.wait_for_dependences(leaf.construct), self.scoped(leaf)],
+            Dispatch => self.dispatch(leaf),
             Target => self.target(leaf),
             TargetData => self.target_data(leaf),
             TargetEnterData | TargetExitData | TargetUpdate => self.data_motion(leaf.construct),
@@ -239,7 +239,7 @@ impl<'a> Generator<'a> {
 
     /// The user's condition, as a `Bool`.
     pub(crate) fn truth(&self, expression: ExprId) -> Expr {
-        self.tree.constant(expression).map_or(Expr::Source(expression), Expr::Integer).to(Scalar::Bool)
+        Expr::condition(self.tree, expression)
     }
 
     /// Evaluates the expression of a clause once, in `block`.

@@ -85,7 +85,8 @@ impl<'a> Generator<'a> {
         let construct = leaf.construct;
         let mut block = Block::new();
         let active = self.truth_clause(&mut block, construct, ClauseKind::If).unwrap_or(true.into());
-        let most = self.integer_clause(&mut block, construct, ClauseKind::NumTeams).unwrap_or(0.into());
+        let most = self.integer_clause(&mut block, construct, ClauseKind::NumTeams);
+        let most = most.unwrap_or_else(|| self.usual_teams(&mut block, construct));
         let lower = self.tree[construct].clause(ClauseKind::NumTeams).and_then(|it| it.value(Keyword::LowerBound));
         let least = lower.map_or(most.clone(), |&lower| self.integer(lower));
         let [least, most] = [least, most]

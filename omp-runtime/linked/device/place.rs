@@ -38,3 +38,13 @@ impl Place {
         PACKED | self.device.map_or(0, |number| c_int::from(number) + 1) << 16 | default_device
     }
 }
+
+/// Sets `default-device-var` and returns what it was.
+#[unsafe(no_mangle)]
+pub extern "C" fn ompk_swap_default_device(default_device: c_int) -> c_int {
+    let here = Place::here();
+    if default_device != crate::abi::DEFAULT_DEVICE {
+        native::omp_set_default_device(Place { default_device, ..here }.pack());
+    }
+    here.default_device
+}

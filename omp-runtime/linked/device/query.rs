@@ -35,9 +35,7 @@ extern "C" fn ompk_omp_get_default_device() -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn ompk_omp_set_default_device(default_device: c_int) {
-    if default_device != crate::abi::DEFAULT_DEVICE {
-        native::omp_set_default_device(Place { default_device, ..Place::here() }.pack());
-    }
+    super::place::ompk_swap_default_device(default_device);
 }
 
 /// A hard pause of a device drops its mappings.
@@ -54,4 +52,16 @@ extern "C" fn ompk_omp_pause_resource(kind: c_int, device: c_int) -> c_int {
         }),
         Err(_) => -1,
     }
+}
+
+/// `device={kind(nohost)}`.
+#[unsafe(no_mangle)]
+extern "C" fn ompk_runs_on_device() -> c_int {
+    Place::here().device.is_some().into()
+}
+
+/// `target_device={kind(nohost), device_num(number)}`.
+#[unsafe(no_mangle)]
+extern "C" fn ompk_is_device(number: c_int) -> c_int {
+    matches!(Machine::get().find(number, c"target_device".into()), Ok(Some(_))).into()
 }

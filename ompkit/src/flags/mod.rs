@@ -143,6 +143,7 @@ impl Flags {
             system_folders,
             openmp_folders: Vec::new(),
             standard,
+            has_devices: self.support.device != crate::Device::Host,
             version: self.version,
             fortran: if kind.language() == Some(Language::Fortran) {
                 self.fortran(kind)

@@ -76,14 +76,16 @@ impl Generator<'_> {
                 _ => (None, None),
             };
             self.spell_out_section(&mut at);
-            if at.ty.pointee().is_some() && at.ty.is_pointer() {
+            if at.ty.is_c_pointer() {
                 at.follow_c_pointer(is_lvalue);
             }
             let (outer, inner_ty) = (at.place.clone(), at.ty.pointee());
             (at.place, is_lvalue) = (Expr::Source(node), true);
             at.ty = match (subscript, member) {
                 (Some(Subscript::Section { lower, length, stride }), _) => {
+                    let is_assumed_size = length.is_none() && (at.ty.is_pointer() || at.ty.is_incomplete());
                     self.section(&mut at, outer, [lower, length, stride]);
+                    at.length = at.length.map(|length| if is_assumed_size { 0.into() } else { length });
                     is_spelled_out = true;
                     inner_ty.unwrap_or_default()
                 }

@@ -3,6 +3,7 @@
 mod declared;
 mod dereference;
 mod designator;
+mod dispatch;
 mod items;
 mod variables;
 
@@ -22,6 +23,7 @@ use crate::{block, signatures};
 signatures! {
     fn omp_init_allocator(Unsigned, Int, Address) -> Unsigned;
     fn omp_destroy_allocator(Unsigned);
+    fn omp_get_max_teams() -> Int;
     fn ompk_group_begin();
     fn ompk_group_end();
 }
@@ -109,22 +111,43 @@ impl<'a> Generator<'a> {
         let passing = self.device_addresses(construct, &mut plan);
         let mapping = self.device.open(&mut self.code, &mut header, &request, &plan);
 
-        let mut environment = self.environment(&[construct], Combining::Others);
-        passing.pointers.iter().for_each(|pointer| environment.private(pointer.0).copied = true);
-        environment.start.extend(self.translate_pointers(&mapping, &passing));
-        let mut body = environment.around(self.scoped(leaf));
+        let mut body = self.with_device_addresses(leaf, &[construct], &mapping, &passing);
         if it.has(ClauseKind::Depend) || it.has(ClauseKind::Nowait) {
             // Its three tasks run at once and in order, so the data must outlast what the second one creates.
             body = self.runtime.taskgroup(body);
         }
-        if !passing.variables.is_empty() {
-            let region = self.outline(construct, false, body);
-            let variables = self.redirect_captures(region, &passing);
-            let redirections: Block = variables.iter().flat_map(|it| self.device.redirect(&mapping, it)).collect();
-            body = block![Stmt::Launch(region, block![redirections, Stmt::Enter(region, Expr::Data)])];
-        }
         let device = self.device;
         block![header, device.enter(&mapping), Stmt::Block(body), device.exit(&mapping), device.close(&mapping)]
+    }
+
+    /// A leaf's body, on the host and in the environment of `leaves`, with some variables naming the device's storage.
+    fn with_device_addresses(
+        &mut self,
+        leaf: &'a Leaf,
+        leaves: &[ConstructId],
+        mapping: &Expr,
+        passing: &Passing,
+    ) -> Block {
+        let mut environment = self.environment(leaves, Combining::Others);
+        passing.pointers.iter().for_each(|pointer| environment.private(pointer.0).copied = true);
+        environment.start.extend(self.translate_pointers(mapping, passing));
+        let body = environment.around(self.scoped(leaf));
+        if passing.variables.is_empty() {
+            return body;
+        }
+        let region = self.outline(leaf.construct, false, body);
+        let variables = self.redirect_captures(region, passing);
+        let redirections: Block = variables.iter().flat_map(|it| self.device.redirect(mapping, it)).collect();
+        block![Stmt::Launch(region, block![redirections, Stmt::Enter(region, Expr::Data)])]
+    }
+
+    /// The size of a league without `num_teams`; zero leaves it to the runtime. In a `target` region it is one unless
+    /// `nteams-var` is set: the host's threads serve best as a single team.
+    pub(super) fn usual_teams(&mut self, block: &mut Block, construct: ConstructId) -> Expr {
+        if self.tree.ancestors(construct).all(|outer| self.tree[outer].kind != DirectiveKind::Target) {
+            return 0.into();
+        }
+        self.code.value(block, "max_teams", Scalar::Long, omp_get_max_teams.call([])).max(1)
     }
 
     /// No device has a foreign runtime, so `init` gives `omp_interop_none`, as the specification asks in that case.

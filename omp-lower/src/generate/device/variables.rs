@@ -45,10 +45,10 @@ impl Generator<'_> {
                 _ => None,
             };
             let is_declared = data.has(Attributes::DECLARE_TARGET | Attributes::TARGET_LINK);
-            let is_c_pointer = data.ty.is_pointer() && data.ty.pointee().is_some();
+            let is_c_pointer = data.ty.is_c_pointer();
             let is_stored = with_own_storage.contains(&symbol) || is_declared || behavior.is_some();
             if on_device.contains(&symbol) {
-                let is_copied = is_c_pointer || (device_pointers.contains(&symbol) && self.is_c_ptr(symbol));
+                let is_copied = is_c_pointer || (device_pointers.contains(&symbol) && data.ty.is_c_ptr());
                 passing.pointers.extend(is_copied.then_some((symbol, None)));
             } else if is_c_pointer && !is_stored {
                 let is_data = data.ty.pointee().is_some_and(|pointee| pointee.class() != TypeClass::Function);
@@ -77,18 +77,29 @@ impl Generator<'_> {
         let (tree, mut passing) = (self.tree, Passing::default());
         for kind in [ClauseKind::UseDevicePtr, ClauseKind::UseDeviceAddr] {
             for item in tree[construct].items(kind) {
+                let means_pointee = kind == ClauseKind::UseDevicePtr || tree.base_pointer(item).is_some();
                 for symbol in tree.item_variables(item) {
-                    let is_c_pointer = tree[symbol].ty.is_pointer() && tree[symbol].ty.pointee().is_some();
-                    let holds_address = is_c_pointer || self.is_c_ptr(symbol);
-                    if holds_address && (kind == ClauseKind::UseDevicePtr || tree.base_pointer(item).is_some()) {
-                        passing.pointers.push((symbol, Some(self.pointer_argument(symbol, None, plan))));
-                    } else if self.device.has_own_memory() {
-                        passing.variables.insert(symbol, self.variable_argument(symbol, None, plan));
-                    }
+                    self.pass_device_address(symbol, means_pointee, plan, &mut passing);
                 }
             }
         }
         passing
+    }
+
+    /// Makes a variable name the device's storage; if it holds an address and `means_pointee`, point to it.
+    pub(super) fn pass_device_address(
+        &self,
+        symbol: SymbolId,
+        means_pointee: bool,
+        plan: &mut MapPlan,
+        passing: &mut Passing,
+    ) {
+        let ty = &self.tree[symbol].ty;
+        if means_pointee && (ty.is_c_pointer() || ty.is_c_ptr()) {
+            passing.pointers.push((symbol, Some(self.pointer_argument(symbol, None, plan))));
+        } else if self.device.has_own_memory() {
+            passing.variables.insert(symbol, self.variable_argument(symbol, None, plan));
+        }
     }
 
     fn pointer_argument(&self, symbol: SymbolId, dereference: Option<Mention>, plan: &mut MapPlan) -> usize {
@@ -108,11 +119,11 @@ impl Generator<'_> {
 
     /// The address that a C pointer or a Fortran `type(c_ptr)` holds, as a place.
     pub(super) fn address_in(&self, symbol: SymbolId) -> Expr {
-        if self.is_c_ptr(symbol) { Expr::Symbol(symbol).address().at(Scalar::Address) } else { Expr::Symbol(symbol) }
-    }
-
-    fn is_c_ptr(&self, symbol: SymbolId) -> bool {
-        self.tree[symbol].ty.is_c_ptr()
+        if self.tree[symbol].ty.is_c_ptr() {
+            Expr::Symbol(symbol).address().at(Scalar::Address)
+        } else {
+            Expr::Symbol(symbol)
+        }
     }
 }
 
