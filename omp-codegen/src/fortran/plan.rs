@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, StmtKind, SymbolId, SymbolKind};
 use omp_ir::{TokenKind, TokenRange};
+use omp_lower::code::{CaptureMode, Variable};
 use rustc_hash::FxHashSet;
 
 use super::index::{Role, declaration_kind, kind_at};
@@ -42,6 +43,15 @@ impl Printer<'_, '_> {
             if has_threadprivate {
                 self.plan_getters(procedure);
                 self.spell_out_save(procedure);
+            }
+        }
+        let inside = code.replacements.iter().flat_map(|it| self.index.symbols(it.range));
+        self.edits.named_inside = inside.chain(self.needs.values().flat_map(|it| it.symbols.iter().copied())).collect();
+        for capture in code.regions.values().flat_map(|it| &it.captures).filter(|it| it.mode != CaptureMode::Shape) {
+            if let Variable::Symbol(symbol) = capture.variable
+                && self.is_local_variable(symbol)
+            {
+                self.edits.named_outside.insert(symbol);
             }
         }
         self.plan_formats();

@@ -92,14 +92,14 @@ impl Printer<'_, '_> {
             .then(|| Line::plain(indent, format!("use {}", container.name)))
     }
 
+    fn has_constructs(&self, id: ProcedureId) -> bool {
+        let body = self.tree[self.tree[id].body].range;
+        self.code.replacements.iter().any(|it| !it.code.is_empty() && body.contains(it.range.start))
+    }
+
     fn header(&mut self, id: ProcedureId) {
         let (tree, header) = (self.tree, self.tree[id].header);
-        let has_constructs = self
-            .code
-            .replacements
-            .iter()
-            .any(|it| !it.code.is_empty() && tree[tree[id].body].range.contains(it.range.start));
-        if header.is_empty() || !needs_recursive(tree, id, has_constructs || self.context.is_outlined) {
+        if header.is_empty() || !needs_recursive(tree, id, self.has_constructs(id) || self.context.is_outlined) {
             self.edits.declarations.insert(header.start);
             return self.source(header, &[]);
         }
@@ -128,11 +128,16 @@ impl Printer<'_, '_> {
         self.stand_in_for_values(id);
         self.declare_externals(id);
         // A prologue may fall within an included file, which can then no longer stay one.
-        let is_plain = self.context.prologue.declarations.is_empty()
+        let is_plain = !self.has_constructs(id)
+            && self.context.prologue.declarations.is_empty()
             && !self.index.symbols(body).any(|it| tree[it].has(Attributes::THREADPRIVATE) || self.hoisted.is_moved(it));
-        let is_covered =
-            replacements.iter().any(|it| it.range.start < specification && it.range.end > head && !it.code.is_empty());
-        if is_plain && !is_covered {
+        if let Some(early) =
+            replacements.iter().find(|it| !it.code.is_empty() && (body.start..specification).contains(&it.range.start))
+        {
+            self.context.token = early.range.start;
+            self.refuse("code that must run among the declarations of a procedure");
+        }
+        if is_plain {
             self.source(body, replacements);
             let end = self.context.lines.len();
             return self.complete(end, &[], false);
@@ -140,15 +145,12 @@ impl Printer<'_, '_> {
         self.source(TokenRange::new(body.start, head), replacements);
         let declarations = self.context.lines.len();
         let (mut start, mut starts) = (head, Vec::new());
-        let inner = |start: u32| if is_covered && start < specification { &[][..] } else { &replacements[..] };
         for end in [specification].into_iter().chain(entries) {
-            self.source(TokenRange::new(start, end), inner(start));
+            self.source(TokenRange::new(start, end), replacements);
             starts.push(self.context.lines.len());
             start = end;
         }
-        if is_covered {
-            self.refuse("code that must run before the declarations of this procedure");
-        }
+
         self.source(TokenRange::new(start, body.end), replacements);
         self.complete(declarations, &starts, false);
     }
@@ -225,17 +227,12 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// Declares as procedures those names that the compiler would not see called any more.
+    /// Declares as procedures the names that only their calls show to be, which gfortran does not see in a `block`.
     fn declare_externals(&mut self, id: ProcedureId) {
-        for symbol in self.needed_by_regions(id) {
-            let it = &self.tree[symbol];
-            let is_typed =
-                !self.index.declarations_of(symbol).is_empty() && !self.edits.named_outside.contains(&symbol);
-            if self.lacks_external(symbol)
-                && !it.has(Attributes::INTRINSIC)
-                && (is_typed || it.has(Attributes::PARAMETER))
-            {
-                self.context.prologue.declarations.push(format!("external :: {}", it.name));
+        let tree = self.tree;
+        for &symbol in &tree[tree[id].scope].symbols {
+            if self.edits.named_inside.contains(&symbol) && self.lacks_external(symbol) {
+                self.context.prologue.declarations.push(format!("external :: {}", tree[symbol].name));
             }
         }
     }

@@ -295,7 +295,7 @@ impl Printer<'_, '_> {
         if pieces.is_empty() && ty.is_procedure() && symbol.is_variable() {
             pieces.push((token, format!("procedure({}), pointer :: {name}", self.name_of_original(id))));
         }
-        if symbol.has(Attributes::PARAMETER) && self.lacks_external(id) {
+        if self.lacks_external(id) {
             pieces.push((token, format!("external :: {name}")));
         }
         pieces
@@ -323,13 +323,18 @@ impl Printer<'_, '_> {
     pub fn lacks_external(&self, symbol: SymbolId) -> bool {
         let tree = self.tree;
         let says_so = |&(statement, _): &(StmtId, _)| {
-            declaration_kind(tree, statement) == Some(DeclarationKind::Interface)
+            matches!(declaration_kind(tree, statement), Some(DeclarationKind::Interface | DeclarationKind::Entry))
                 || tree
                     .tokens_of(attributes_of(tree, statement))
                     .iter()
                     .any(|it| it.text == "external" || it.text == "intrinsic")
         };
-        tree[symbol].kind == SymbolKind::Function && !self.index.declarations_of(symbol).iter().any(says_so)
+        let declarations = self.index.declarations_of(symbol);
+        tree[symbol].kind == SymbolKind::Function
+            && !tree[symbol].has(Attributes::INTRINSIC)
+            && !self.index.internal_procedures.contains_key(&symbol)
+            && (tree[symbol].has(Attributes::PARAMETER) || !declarations.is_empty())
+            && !declarations.iter().any(says_so)
     }
 
     /// An interface for the external procedure that the region comes from, which is defined after it.

@@ -78,7 +78,13 @@ impl Printer<'_, '_> {
         let (pointer, support) = (self.fresh("call"), &mut self.output.support);
         let (associate, hide, locate) =
             (support.c_binding("c_f_procpointer"), support.hide(), support.c_binding("c_funloc"));
-        self.declare(format!("procedure({interface}), pointer :: {pointer}"));
+        let declaration = format!("procedure({interface}), pointer :: {pointer}");
+        // gfortran 12 crashes on one in a `block` of a procedure that has internal procedures.
+        if self.context.is_glue {
+            self.declare(declaration)
+        } else {
+            self.context.prologue.declarations.push(declaration)
+        }
         self.line(format!("call {associate}({hide}({locate}({procedure})), {pointer})"));
         self.line(format!("call {pointer}({arguments})"));
     }

@@ -24,7 +24,9 @@ pub struct Edits {
     pub choices: FxHashMap<u32, omp_ast::SymbolId>,
     /// The `format` statements that are written only where they are used, by procedure and label.
     pub formats: FxHashSet<(omp_ast::ProcedureId, u32)>,
-    /// The symbols that executable statements name outside every replacement.
+    /// The symbols that replacements name, or that their regions need.
+    pub named_inside: FxHashSet<omp_ast::SymbolId>,
+    /// The symbols that executable statements still name once the replacements are made.
     pub named_outside: FxHashSet<omp_ast::SymbolId>,
 }
 
