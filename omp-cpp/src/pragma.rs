@@ -75,7 +75,7 @@ impl Preprocessor<'_> {
                 }
                 return LineKind::PopMacro(name);
             }
-            b"GCC" | b"clang" if word(1) == "system_header" && !self.includers.is_empty() => self.set_system(true),
+            // `GCC system_header` only silences warnings. Obeying it would drop the header's OpenMP directives.
             _ => {}
         }
         LineKind::Pragma(word(0))

@@ -28,6 +28,14 @@ fn headers_are_sought_in_order() {
 }
 
 #[test]
+fn a_header_that_silences_warnings_keeps_its_directives() {
+    let mut files = MemoryFiles::default();
+    files.add("a.h", "#pragma GCC system_header\n#pragma omp threadprivate(a)");
+    let main = files.add("main.c", "#include \"a.h\"");
+    assert_eq!(words(&run(&Config::default(), &main, &files).0), "#pragma omp threadprivate ( a ) ⏎");
+}
+
+#[test]
 fn embed_yields_bytes() {
     let mut files = MemoryFiles::default();
     files.add("data", "abc");
