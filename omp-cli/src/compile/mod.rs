@@ -157,7 +157,7 @@ impl Driver<'_> {
             line[index].words = vec![copy.into()];
             dependencies = Dependencies::redirect(self, &source, &mut line)?;
             if source.is_preprocessed {
-                line.retain(|argument| !matches!(argument.name, "-D" | "-U"));
+                line.retain(|argument| !matches!(argument.name, "-D" | "-U" | "-fpreprocessed"));
             }
         }
         let Source { before, after, .. } = &source;
