@@ -9,6 +9,7 @@ mod bridge;
 mod codes;
 mod config;
 mod db;
+pub mod dependence;
 pub mod dump;
 pub mod edit;
 mod host;

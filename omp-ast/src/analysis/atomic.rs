@@ -58,7 +58,7 @@ fn is_equality(atomic: &Atomic) -> bool {
 }
 
 /// The operator that a Fortran intrinsic function of this name applies.
-pub(crate) fn intrinsic_operator(name: Name) -> Option<BinaryOp> {
+fn intrinsic_operator(name: Name) -> Option<BinaryOp> {
     Some(match name.as_bytes() {
         b"max" | b"max0" | b"amax1" | b"dmax1" => BinaryOp::Max,
         b"min" | b"min0" | b"amin1" | b"dmin1" => BinaryOp::Min,
@@ -67,6 +67,11 @@ pub(crate) fn intrinsic_operator(name: Name) -> Option<BinaryOp> {
         b"ieor" => BinaryOp::BitXor,
         _ => return None,
     })
+}
+
+/// Reads `expression` as the statement of an `atomic update`.
+pub(crate) fn as_update(tree: &Tree, expression: ExprId) -> Option<Atomic> {
+    Forms(tree).update(expression)
 }
 
 struct Forms<'t>(&'t Tree);

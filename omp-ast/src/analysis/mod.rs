@@ -8,6 +8,7 @@ mod mentions;
 mod references;
 mod sharing;
 
+pub(crate) use atomic::as_update;
 pub use facts::*;
 pub use loops::{canonical_loop, iteration_variable, loop_nest};
 use omp_ir::{Diagnostic, DirectiveKind, Span};

@@ -1,7 +1,7 @@
 //! Reductions, inductions and mappers: their declarations, and what an identifier means for a type.
 
 use omp_ir::{
-    Clause, ClauseKind, Directive, DirectiveKind, Keyword, Language, Name, Part, ReductionIdentifier,
+    Clause, ClauseKind, Directive, DirectiveKind, Keyword, KeywordSet, Language, Name, Part, ReductionIdentifier,
     ReductionOperator, TokenRange,
 };
 use rustc_hash::FxHashMap;
@@ -10,8 +10,9 @@ use super::Bridge;
 use super::bind::{declare, node};
 use crate::codes::{INVALID_DECLARATION, UNDECLARED_OPERATION};
 use crate::{
-    BinaryOp, Construct, DeclaredInduction, DeclaredReduction, ExprId, ExprKind, Induction, InductionOperation,
-    ItemDiagnostic, Mapper, Place, Reduction, ReductionOperation, Subject, SymbolId, SymbolKind, Type, TypeClass,
+    Attributes, BinaryOp, Construct, DeclaredInduction, DeclaredReduction, ExprId, ExprKind, Home, Induction,
+    InductionOperation, ItemDiagnostic, Mapper, Place, Reduction, ReductionOperation, Subject, SymbolId, SymbolKind,
+    Type, TypeClass,
 };
 
 type Key = (DirectiveKind, ReductionIdentifier);
@@ -151,6 +152,7 @@ impl Bridge<'_, '_> {
                 _ => continue,
             };
             let Some(identifier) = clause.reduction_identifier() else { continue };
+            let identifier = self.renamed_intrinsic(clause, construct.place).unwrap_or(identifier);
             let step = clause.value(Keyword::Step).copied();
             for (item, symbol) in self.expand_items(clause) {
                 let ty = self.tree()[item].ty.element();
@@ -172,6 +174,22 @@ impl Bridge<'_, '_> {
                 }
             }
         }
+    }
+
+    /// The intrinsic procedure that a Fortran reduction names under another name, through `use`.
+    fn renamed_intrinsic(&mut self, clause: &Clause<ExprId>, place: Place) -> Option<ReductionIdentifier> {
+        let identifier = clause.identifier().filter(|_| self.options.language == Language::Fortran)?;
+        let key = (DirectiveKind::DeclareReduction, ReductionIdentifier::Name(identifier.name));
+        let outer = self.declared.outer.take().unwrap_or_else(|| self.read_outer_declarations());
+        let is_declared =
+            self.declared.outer.insert(outer).contains_key(&key) || self.declared.local.contains_key(&key);
+        let name = (!is_declared).then(|| self.quietly(|bridge| bridge.parser.expression(identifier.range, place)))?;
+        let tree = self.tree();
+        let symbol = &tree[tree.symbol_of(name)?];
+        let Home::Module { name, .. } = symbol.home else { return None };
+        let mut operators = ReductionOperator::KEYWORDS.iter().filter(|_| symbol.has(Attributes::INTRINSIC));
+        let operator = operators.find(|keyword| name == keyword.spelling(Language::Fortran))?;
+        ReductionOperator::from_keyword(*operator).map(ReductionIdentifier::Operator)
     }
 
     /// The list items with their variables. Each member of a common block gets a node of its own.
