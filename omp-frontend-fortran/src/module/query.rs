@@ -121,12 +121,16 @@ struct ModuleText {
     procedures: FxHashMap<Name, Vec<Token>>,
 }
 
-/// Summaries, flang's `.mod` files and the intrinsic modules are all free-form source.
+fn module_text(db: &dyn Db, origin: Origin, name: Name) -> Option<&ModuleText> {
+    module_texts(db, origin, matches!(origin, Origin::Intrinsic(_)).then_some(name)).as_ref()?.get(&name)
+}
+
+/// The modules of one text. Summaries, flang's `.mod` files and the intrinsic modules are all free-form source.
 #[salsa::tracked]
-fn module_text(db: &dyn Db, origin: Origin, name: Name) -> Option<ModuleText> {
+fn module_texts(db: &dyn Db, origin: Origin, intrinsic: Option<Name>) -> Option<FxHashMap<Name, ModuleText>> {
     let text = match origin {
         Origin::Unit(_) => return None,
-        Origin::Intrinsic(_) => intrinsic::source(name)?.as_bytes(),
+        Origin::Intrinsic(_) => intrinsic::source(intrinsic?)?.as_bytes(),
         Origin::File(file, _) if file.path(db).extension().is_some_and(|it| it == "f90") => file.text(db)?,
         Origin::File(file, _) => {
             let compiled = file.text(db)?;
@@ -136,13 +140,16 @@ fn module_text(db: &dyn Db, origin: Origin, name: Name) -> Option<ModuleText> {
         }
     };
     let Scan { tokens, heads, .. } = scan(text, FileId::default(), Form::FREE, &|| db.unwind_if_revision_cancelled());
-    let extents = extents(&tokens, &heads, false);
-    let module = extents.iter().position(|it| it.kind == ProcedureKind::Module && it.name == name)?;
-    let procedures = extents.iter().filter(|it| it.parent == Some(module) && it.has_header);
-    Some(ModuleText {
-        specification: tokens[extents[module].tokens(&heads).indices()].to_vec(),
-        procedures: procedures.map(|it| (it.name, tokens[it.tokens(&heads).indices()].to_vec())).collect(),
-    })
+    let (extents, mut modules) = (extents(&tokens, &heads, false), FxHashMap::default());
+    for extent in extents.iter().filter(|it| it.has_header) {
+        let own = || tokens[extent.tokens(&heads).indices()].to_vec();
+        if extent.kind == ProcedureKind::Module {
+            modules.insert(extent.name, ModuleText { specification: own(), procedures: FxHashMap::default() });
+        } else if let Some(parent) = extent.parent.map(|it| extents[it]).filter(|it| it.kind == ProcedureKind::Module) {
+            modules.get_mut(&parent.name)?.procedures.insert(extent.name, own());
+        }
+    }
+    Some(modules)
 }
 
 /// What the module `name` declares. Modules that use each other in a circle count as missing.
@@ -183,6 +190,6 @@ fn item_signature<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Signature
 
 #[salsa::tracked]
 fn text_signature(db: &dyn Db, origin: Origin, module: Name, name: Name) -> Option<Arc<Signature>> {
-    let tokens = module_text(db, origin, module).as_ref()?.procedures.get(&name)?;
+    let tokens = module_text(db, origin, module)?.procedures.get(&name)?;
     parse_signature(db, origin, module_interface(db, origin, module).clone()?, tokens)
 }
