@@ -19,9 +19,17 @@ mod cases;
 mod commands;
 mod differential;
 mod driver;
+mod parse;
 mod sandbox;
 
 fn main() {
-    let trials = [commands::trials(), driver::trials(), build_tools::trials(), differential::trials(), cases::trials()];
+    let trials = [
+        commands::trials(),
+        parse::trials(),
+        driver::trials(),
+        build_tools::trials(),
+        differential::trials(),
+        cases::trials(),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

@@ -194,13 +194,10 @@ fn number_length(text: &[u8], is_fortran: bool) -> usize {
     let mut length = 1;
     loop {
         length += word_length(&text[length..]);
-        let after_exponent = || {
-            text[length - 1].to_ascii_lowercase() == b'e'
-                || text[length - 1].to_ascii_lowercase() == if is_fortran { b'd' } else { b'p' }
-        };
+        let exponents = if is_fortran { b"eEdD" } else { b"eEpP" };
         match text.get(length) {
             Some(b'.') if !is_fortran || dot_operator_length(&text[length..]).is_none() => {}
-            Some(b'+' | b'-') if after_exponent() => {}
+            Some(b'+' | b'-') if exponents.contains(&text[length - 1]) => {}
             Some(b'\'') if !is_fortran && word_length(&text[length + 1..]) > 0 => {}
             _ => return length,
         }

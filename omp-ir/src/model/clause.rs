@@ -222,7 +222,7 @@ impl<E> Clause<E> {
 
     /// Its keyword from the set `K`.
     pub fn keyword<K: KeywordSet>(&self) -> Option<K> {
-        self.keywords().find_map(K::from_keyword)
+        self.keywords().filter_map(K::from_keyword).min()
     }
 
     /// Whether it has `keyword` as an argument or modifier.

@@ -69,7 +69,7 @@ impl fmt::Display for Keyword {
 }
 
 /// An enum of the keywords that can stand in one place. See [`Clause::keyword`](crate::Clause::keyword).
-pub trait KeywordSet: Copy + Into<Keyword> {
+pub trait KeywordSet: Copy + Ord + Into<Keyword> {
     /// The members.
     const KEYWORDS: &'static [Keyword];
 
@@ -138,7 +138,7 @@ keyword_sets! {
     LinearModifier { Val, Ref, Uval }
     /// The generated loops that `apply` selects.
     LoopModifier { Fused, Grid, Identity, Interchanged, Intratile, Offsets, Reversed, Split, Unrolled }
-    /// The type of a `map` clause. `delete` may also stand beside another type: ask with `has`.
+    /// The type of a `map` clause. `map(delete, from: x)` has the type `From`, so ask for `delete` with `has`.
     MapType { To, From, Tofrom, Alloc, Storage, Release, Delete }
     /// A memory order.
     MemoryOrder { SeqCst, AcqRel, Release, Acquire, Relaxed }

@@ -7,8 +7,8 @@ use super::name::{self, Head};
 use super::{clause, report, scan, words};
 use crate::table::compound_since;
 use crate::{
-    Body, Clause, ClauseKind, ClauseSet, Directive, DirectiveKind, DirectiveName, Form, Keyword, Language, Part,
-    Syntax, Token, TokenKind, TokenRange, validate,
+    Body, Category, Clause, ClauseKind, ClauseSet, Directive, DirectiveKind, DirectiveName, Form, Keyword, Language,
+    Part, Syntax, Token, TokenKind, TokenRange, validate,
 };
 
 /// Clauses nest through `apply`, `when` and selectors. No program needs more levels than this.
@@ -185,7 +185,9 @@ fn unusual_clause(input: &mut Input<'_, '_>, owner: &Owner, clause: &mut Clause)
         (Some(ClauseKind::Default), _) => (ClauseKind::Otherwise, true),
         (Some(ClauseKind::Depend), _) => (ClauseKind::Doacross, true),
         (_, Some(For | Parallel | Sections | Taskgroup)) => (ClauseKind::CancelConstruct, false),
-        _ if input.rest().first().is_some_and(words::is_extension) => (ClauseKind::Extension, false),
+        _ if input.rest().first().is_some_and(|it| words::is_extension(it) || is_old_extension(it, owner)) => {
+            (ClauseKind::Extension, false)
+        }
         _ => (ClauseKind::Argument, false),
     };
     if owner.name == DirectiveKind::Extension && input.kind(0) == TokenKind::Identifier {
@@ -203,6 +205,11 @@ fn unusual_clause(input: &mut Input<'_, '_>, owner: &Owner, clause: &mut Clause)
         _ => {}
     }
     Ok(syntax)
+}
+
+/// Before 5.2 an implementation's own requirements and assumptions started with `ext_`.
+fn is_old_extension(token: &Token, owner: &Owner) -> bool {
+    owner.name.outermost().spec().category == Category::Informational && token.text.as_bytes().starts_with(b"ext_")
 }
 
 /// Moves past a clause that has been reported.

@@ -61,7 +61,8 @@ fn find_slot(
         }
     }
     if let Some(word) = word.filter(|_| ends(next)) {
-        let has_word = |slot: &Modifier| matches!(slot.form, ModifierForm::Keyword(keywords) if keywords.iter().any(|it| *it == word));
+        let has_word =
+            |slot: &Modifier| matches!(slot.form, ModifierForm::Keyword(keywords) if keywords.contains(&word));
         if let Some(slot) = slots.iter().position(has_word) {
             return Some(slot);
         }

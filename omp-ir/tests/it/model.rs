@@ -24,6 +24,8 @@ fn modifiers_are_typed() {
     assert_eq!(map.mapper(), Some(Name::new("m")));
     assert_eq!(map.iterators().map(|it| &*it.end).collect::<Vec<_>>(), ["n"]);
     assert_eq!(map.list(), ["p[i]", "q"]);
+    let directive = parse("#pragma omp target exit data map(delete, from: x)");
+    assert_eq!(directive.clauses[0].keyword(), Some(MapType::From));
 }
 
 #[test]
