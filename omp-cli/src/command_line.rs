@@ -21,6 +21,8 @@ Source options, as GCC spells them:
   --openmp-version=VERSION   Hold sources to one version [default: accept all, with 5.2's _OPENMP]
   --runtime=RUNTIME          gomp, kmp or serial [default: gomp]
   --device=DEVICE            Where target regions run: host or emulated [default: host]
+  --no-pass=PASS             Switch off one optimisation of -O1 and above, or all
+  --remarks                  Say what each optimisation did, or why it could not
 
 Environment:
   OMPKIT_CC, OMPKIT_FC       The host compilers [default: cc, gfortran]

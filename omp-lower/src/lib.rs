@@ -53,6 +53,17 @@ pub fn dump(db: &dyn Db, unit: Unit, options: &Options) -> dump::Outline {
     dump::Outline { entries: entries.collect() }
 }
 
+/// What the passes did to `unit`, and why they left things alone, in source order.
+pub fn remarks(db: &dyn Db, unit: Unit, options: &Options) -> Vec<omp_ir::Diagnostic<omp_ir::Span>> {
+    let items = db.host(unit.language(db)).items(db, unit).items.iter();
+    let located = items.flat_map(|&item| {
+        let mut remarks = canonical(db, item, options).remarks.clone();
+        remarks.sort_by_key(|remark| remark.location);
+        remarks.into_iter().map(move |remark| remark.map(|range| item.origins(db).span(range)))
+    });
+    located.collect()
+}
+
 /// Lowers `item`. One with errors of its own yields no code.
 pub fn lower<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db Lowered {
     lowered(db, item, options.clone())

@@ -16,12 +16,19 @@ pub struct Options {
     pub device: Plugin<dyn Device>,
     /// The optimisations to apply.
     pub passes: Passes,
+    /// Whether the canonical form is to be written back as OpenMP, so that passes may make only what that can say.
+    pub portable: bool,
 }
 
 impl Options {
     /// Lowering for `runtime` and the host device, without optimisation.
     pub fn new(runtime: Arc<dyn Runtime>) -> Self {
-        Self { runtime: Plugin(runtime), device: Plugin(Arc::new(crate::device::Host)), passes: Passes::NONE }
+        Self {
+            runtime: Plugin(runtime),
+            device: Plugin(Arc::new(crate::device::Host)),
+            passes: Passes::NONE,
+            portable: false,
+        }
     }
 }
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use omp_codegen::LineMarkers;
 use omp_codegen::runtime::{Gomp, Kmp, Serial};
+pub use omp_lower::{Pass, Passes};
 
-use crate::{Device, Diagnostic, DumpFormat, Flags, Language, Project, Runtime, Unit};
+use crate::flags::choose;
+use crate::{Device, Diagnostic, DumpFormat, Error, Flags, Language, Project, Runtime, Unit};
 
 /// What to lower for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,20 +16,32 @@ pub struct LowerOptions {
     pub runtime: Runtime,
     /// Where `target` regions run.
     pub device: Device,
-    /// The level of `-O`, from 0 to 3.
-    pub optimization: u8,
+    /// The optimisations to apply.
+    pub passes: Passes,
+    /// Whether to add a note for what each pass did or could not do.
+    pub remarks: bool,
     /// Whether the result is for a debugger, so that every generated line must be attributed to its directive.
     pub debug: bool,
 }
 
-impl From<&Flags> for LowerOptions {
-    fn from(flags: &Flags) -> Self {
-        Self {
+impl TryFrom<&Flags> for LowerOptions {
+    type Error = Error;
+
+    fn try_from(flags: &Flags) -> Result<Self, Error> {
+        let mut passes = if flags.optimization() > 0 { Passes::ALL } else { Passes::NONE };
+        for name in flags.values("--no-pass=") {
+            passes = match &*name.to_string_lossy() {
+                "all" => Passes::NONE,
+                name => passes.without(choose("pass", name, Pass::ALL, Pass::name)?),
+            };
+        }
+        Ok(Self {
             runtime: flags.support.runtime,
             device: flags.support.device,
-            optimization: flags.optimization(),
+            passes,
+            remarks: flags.has("--remarks"),
             debug: flags.has("-g"),
-        }
+        })
     }
 }
 
@@ -41,7 +55,7 @@ impl LowerOptions {
         if self.device == Device::Emulated {
             options.device = omp_lower::Plugin(Arc::new(omp_lower::device::Emulated));
         }
-        options.passes = if self.optimization > 0 { omp_lower::Passes::ALL } else { omp_lower::Passes::NONE };
+        options.passes = self.passes;
         options
     }
 }
@@ -85,6 +99,9 @@ impl Project {
             let Lowered { text, diagnostics } = emitted.unwrap_or_else(|| self.emit(unit, options));
             lowered.text = text.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
             lowered.diagnostics.extend(diagnostics);
+            if options.remarks {
+                lowered.diagnostics.extend(omp_lower::remarks(&self.db, unit.0, &options.for_lowering()));
+            }
         }
         lowered
     }

@@ -46,6 +46,11 @@ impl Tree {
         self.language == Language::Fortran
     }
 
+    /// Whether a variable passed by address may be changed after the call. Fortran needs `target` for that.
+    pub fn addresses_outlive_calls(&self) -> bool {
+        self.language == Language::C
+    }
+
     /// Whether the range of an iterator includes its end, as in Fortran.
     pub fn includes_range_end(&self) -> bool {
         self.language == Language::Fortran

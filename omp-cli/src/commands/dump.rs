@@ -49,7 +49,7 @@ impl Dump {
             Stage::Pragmas => ompkit::Stage::Pragmas,
             Stage::Ir => ompkit::Stage::Ir,
             Stage::Ast => ompkit::Stage::Ast,
-            Stage::Canonical => ompkit::Stage::Canonical(LowerOptions::from(&session.flags)),
+            Stage::Canonical => ompkit::Stage::Canonical(LowerOptions::try_from(&session.flags)?),
         };
         let format = match self.format {
             Format::Text => DumpFormat::Text,

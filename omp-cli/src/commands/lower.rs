@@ -25,7 +25,7 @@ impl Lower {
         {
             return Err(Error::Usage(format!("the output would replace the source {}", self.file.display())));
         }
-        let lowered = project.lower(unit, LowerOptions::from(&session.flags));
+        let lowered = project.lower(unit, LowerOptions::try_from(&session.flags)?);
         let status = session.report(&lowered.diagnostics);
         if status == Status::Success {
             let text = lowered.text.as_deref().or(project.text(project.file(unit)));

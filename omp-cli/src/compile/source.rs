@@ -47,10 +47,10 @@ impl Driver<'_> {
         let project = &self.session.project;
         let mut lowered = Default::default();
         if kind != SourceKind::CHeader && (self.mode != Mode::Preprocess || project.has_directives(unit)) {
-            lowered = project.lower(unit, LowerOptions::from(self.flags()));
+            lowered = project.lower(unit, LowerOptions::try_from(self.flags())?);
         }
         let least =
-            if self.flags().has("-w") || self.mode == Mode::Preprocess { Severity::Error } else { Severity::Warning };
+            if self.flags().has("-w") || self.mode == Mode::Preprocess { Severity::Error } else { Severity::Note };
         lowered.diagnostics.retain(|diagnostic| diagnostic.severity >= least);
         // With `-MG`, headers are missing because the build has yet to make them.
         if !self.flags().has("-MG") && self.session.report(&lowered.diagnostics) != Status::Success {

@@ -7,7 +7,7 @@ mod build;
 mod print;
 
 pub(crate) use build::build;
-use omp_ast::{ConstructId, ExprId, ItemDiagnostic, StmtId};
+use omp_ast::{CanonicalLoop, ConstructId, ExprId, ItemDiagnostic, StmtId};
 use omp_ir::{ScheduleKind, TokenRange};
 pub(crate) use print::print;
 
@@ -38,6 +38,12 @@ pub enum Node {
     Source(StmtId, Vec<Hole>),
     /// A construct, which ends with no barrier of its own unless it makes a team.
     Leaf(Leaf),
+    /// One fork that stands for several `parallel` constructs.
+    Team(Team),
+    /// In a [`Team`], a sequential loop that every thread counts through.
+    Repeat(Box<CanonicalLoop>, Vec<Node>),
+    /// In a [`Team`], statements that the primary thread runs.
+    Primary(Vec<StmtId>),
     /// A barrier, explicit or implied by the construct.
     Barrier {
         /// The construct.
@@ -45,6 +51,17 @@ pub enum Node {
         /// The condition of a `nowait` clause, under which there is no barrier.
         unless: Option<ExprId>,
     },
+}
+
+/// Merged `parallel` regions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Team {
+    /// The first of them, whose clauses choose the threads.
+    pub construct: ConstructId,
+    /// The tokens of all that the team runs.
+    pub range: TokenRange,
+    /// The regions, each a [`Role::Member`], with the barriers and code between them.
+    pub body: Vec<Node>,
 }
 
 /// A leaf construct.
@@ -69,6 +86,8 @@ pub enum Role {
     Distribute(Option<ExprId>),
     /// The encountering thread runs its loop, in any order that its clauses allow.
     Simd,
+    /// A `parallel` construct that the enclosing [`Team`] runs, with its own data environment.
+    Member,
     /// A task that runs at once while the team has enough queued.
     ThrottledTask {
         /// Whether it creates no tasks and waits for none.
@@ -98,16 +117,6 @@ pub struct Schedule {
 impl Schedule {
     /// The schedule of a loop that names none.
     pub const STATIC: Self = Self { kind: ScheduleKind::Static, chunk: None, monotonic: true, stealing: false };
-}
-
-impl Leaf {
-    /// The leaf that is all of its body, if there is one.
-    pub fn only_leaf(&self) -> Option<&Self> {
-        match self.body.as_slice() {
-            [Node::Leaf(inner)] => Some(inner),
-            _ => None,
-        }
-    }
 }
 
 /// The holes that lie in `range`.

@@ -45,6 +45,18 @@ impl Printer<'_> {
                 self.excerpt(TokenRange::new(from, range.end), depth);
             }
             Node::Leaf(leaf) => self.leaf(leaf, depth),
+            Node::Team(team) => {
+                self.push(depth, "construct", "parallel (merged)".to_owned(), Some(team.construct));
+                team.body.iter().for_each(|node| self.node(node, depth + 1));
+            }
+            Node::Repeat(counted, body) => {
+                self.excerpt(self.tree.head(counted.statement), depth);
+                body.iter().for_each(|node| self.node(node, depth + 1));
+            }
+            Node::Primary(statements) => {
+                self.push(depth, "construct", "masked".to_owned(), None);
+                statements.iter().for_each(|&statement| self.excerpt(self.tree[statement].range, depth + 1));
+            }
             Node::Barrier { construct, unless } => {
                 let implicit =
                     if self.tree[*construct].kind == DirectiveKind::Barrier { "explicit" } else { "implicit" };
@@ -69,6 +81,7 @@ impl Printer<'_> {
             }
             (Role::Distribute(size), _) => format!("distribute dist_schedule(static{})", chunk(size)),
             (Role::ThrottledTask { .. }, _) => "task (inlined when the queue is full)".to_owned(),
+            (Role::Member, _) => "scope nowait".to_owned(),
             (Role::Simd, _) => "simd".to_owned(),
             (_, DirectiveKind::Master) => "masked".to_owned(),
             (_, kind @ (DirectiveKind::Single | DirectiveKind::Scope | DirectiveKind::Workshare)) => {

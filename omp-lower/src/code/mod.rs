@@ -99,6 +99,8 @@ pub struct Label {
 pub struct Region {
     /// The construct that it comes from, which gives it its name, line and host procedure.
     pub construct: ConstructId,
+    /// The tokens of the user's code that it holds: the construct's, or more if regions were merged.
+    pub range: TokenRange,
     /// Whether it is entered exactly once, perhaps after the launch has returned. Otherwise it is entered any number
     /// of times, all before the launch returns.
     pub deferred: bool,

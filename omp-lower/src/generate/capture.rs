@@ -27,6 +27,17 @@ impl From<Access> for Need {
 impl Generator<'_> {
     /// Makes `body` a region of `construct`.
     pub(crate) fn outline(&mut self, construct: ConstructId, deferred: bool, body: Block) -> RegionId {
+        self.outline_range(construct, self.tree[construct].range, deferred, body)
+    }
+
+    /// Makes `body`, which holds the user's code in `range`, a region of `construct`.
+    pub(super) fn outline_range(
+        &mut self,
+        construct: ConstructId,
+        range: TokenRange,
+        deferred: bool,
+        body: Block,
+    ) -> RegionId {
         let mut uses = Uses::new(self.tree, self.analysis, &self.code);
         uses.block(&body);
         let facts = self.analysis.facts.get(construct).map_or(&[][..], |facts| &facts.variables);
@@ -37,7 +48,6 @@ impl Generator<'_> {
                 *entry = Sharing::Firstprivate;
             }
         }
-        let range = self.tree[construct].range;
         let is_outside = |variable: &Variable| match *variable {
             Variable::Symbol(symbol) => !self.tree[symbol].is_declared_in(range),
             Variable::Local(local) => !uses.declared.contains(&local),
@@ -52,7 +62,7 @@ impl Generator<'_> {
             Capture { variable, mode }
         });
         let captures = captures.collect();
-        self.code.regions.alloc(Region { construct, deferred, captures, body })
+        self.code.regions.alloc(Region { construct, range, deferred, captures, body })
     }
 
     /// Whether `symbol` is a scalar that keeps its value while a region that only reads it runs.

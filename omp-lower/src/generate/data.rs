@@ -2,7 +2,7 @@
 
 use omp_ast::{ConstructId, Sharing, SymbolId};
 use omp_ir::{DirectiveKind, ReductionModifier};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Generator;
 use super::reduction::Combining;
@@ -31,9 +31,9 @@ pub(crate) struct Environment {
     /// Runs once the copies are gone.
     pub(super) exit: Block,
     /// The originals that are read on entry.
-    pub(super) read: Vec<SymbolId>,
+    pub(super) read: FxHashSet<SymbolId>,
     /// The originals that are written on exit.
-    pub(super) written: Vec<SymbolId>,
+    pub(super) written: FxHashSet<SymbolId>,
 }
 
 impl Environment {
@@ -49,6 +49,11 @@ impl Environment {
     /// Whether `symbol` has a private copy.
     pub(super) fn has(&self, symbol: SymbolId) -> bool {
         self.positions.contains_key(&symbol)
+    }
+
+    /// Whether an original is both read on entry and written on exit.
+    pub(super) fn reads_what_it_writes(&self) -> bool {
+        !self.read.is_disjoint(&self.written)
     }
 
     /// `work` in this environment.
@@ -72,7 +77,7 @@ impl Generator<'_> {
                 Sharing::Firstprivate if owns_copies => {}
                 Sharing::Firstprivate => {
                     environment.private(variable.symbol).copied = true;
-                    environment.read.push(variable.symbol);
+                    environment.read.insert(variable.symbol);
                 }
                 Sharing::Private => _ = environment.private(variable.symbol),
                 Sharing::Lastprivate | Sharing::Linear | Sharing::Induction => {

@@ -64,7 +64,7 @@ impl Generator<'_> {
         let (name, ty) = (format!("{}_start", it.name), Ty::Host(it.ty.element()));
         let start = self.code.variable(&mut environment.enter, &name, ty, Expr::Symbol(symbol));
         environment.private(symbol).copied = true;
-        environment.read.push(symbol);
+        environment.read.insert(symbol);
         (start.into(), self.iteration(environment))
     }
 

@@ -23,7 +23,7 @@ impl Generator<'_> {
             return;
         }
         let original = self.original(environment, symbol);
-        environment.written.push(symbol);
+        environment.written.insert(symbol);
         let copy_out = Stmt::Copy(original.into(), Expr::Symbol(symbol));
         let clauses = leaves.iter().flat_map(|&leaf| self.tree[leaf].clauses_of(ClauseKind::Lastprivate));
         let mut conditional = clauses.filter(|clause| clause.has(Keyword::Conditional)).flat_map(|it| it.list());

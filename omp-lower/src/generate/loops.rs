@@ -64,15 +64,11 @@ impl<'a> Generator<'a> {
                 let environment = self.loop_environment(leaf, space, Combining::Alone);
                 self.run_share(leaf, space, range.into(), environment)
             }
-            Role::Directive | Role::ThrottledTask { .. } | Role::ThrottledWait => {
-                match (self.tree[leaf.construct].kind, self.inner_leaf(leaf)) {
-                    (DirectiveKind::Taskloop, _) => self.taskloop(leaf, space, &range),
-                    (DirectiveKind::Parallel, Some(inner)) => {
-                        self.parallel(leaf, |this| this.divide(inner, space, range))
-                    }
-                    _ => self.refuse(self.tree[leaf.construct].directive, "this composite construct cannot be lowered"),
-                }
-            }
+            _ => match (self.tree[leaf.construct].kind, self.inner_leaf(leaf)) {
+                (DirectiveKind::Taskloop, _) => self.taskloop(leaf, space, &range),
+                (DirectiveKind::Parallel, Some(inner)) => self.parallel(leaf, |this| this.divide(inner, space, range)),
+                _ => self.refuse(self.tree[leaf.construct].directive, "this composite construct cannot be lowered"),
+            },
         }
     }
 

@@ -44,6 +44,7 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
         diagnostics: Vec::new(),
         unsteady: options.passes.has(Pass::CaptureByValue).then(|| capture::unsteady_variables(tree, analysis)),
         exits: FxHashMap::default(),
+        written_by_team: FxHashSet::default(),
         watches: Vec::new(),
         allocations: Vec::new(),
         doacross: FxHashMap::default(),
@@ -65,6 +66,8 @@ pub(crate) struct Generator<'a> {
     unsteady: Option<FxHashSet<SymbolId>>,
     /// Where each construct that can be cancelled ends.
     exits: FxHashMap<ConstructId, LabelId>,
+    /// The variables that the merged regions being lowered, or the code between them, write.
+    written_by_team: FxHashSet<SymbolId>,
     /// The conditional lastprivate variables in force, each with the code that notes an assignment to it.
     watches: Vec<(SymbolId, Stmt)>,
     /// The `allocate` directives in force: the code that each covers, and what frees its storage.
@@ -82,6 +85,12 @@ impl<'a> Generator<'a> {
         match node {
             Node::Source(statement, holes) => self.source(*statement, holes),
             Node::Leaf(leaf) => block![self.line(leaf.construct), self.leaf(leaf)],
+            Node::Team(team) => block![self.line(team.construct), self.team(team)],
+            Node::Repeat(counted, body) => self.repeat(counted, body),
+            Node::Primary(statements) => {
+                let statements = statements.iter().flat_map(|&statement| self.source(statement, &[])).collect();
+                block![Stmt::Block(self.runtime.query(Query::ThreadNumber).equals(0).then(statements))]
+            }
             Node::Barrier { construct, unless } => {
                 let skipped = unless.map_or(Expr::Bool(false), |condition| self.truth(condition));
                 (!skipped).then(self.barrier(*construct))
@@ -148,6 +157,7 @@ impl<'a> Generator<'a> {
         match leaf.role {
             Role::Directive => {}
             Role::ThrottledTask { is_leaf, copied } => return self.throttled_task(leaf, is_leaf, copied),
+            Role::Member => return self.member(leaf),
             Role::ThrottledWait => return self.throttled_wait(),
             _ => return self.loop_construct(leaf),
         }

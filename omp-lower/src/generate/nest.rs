@@ -147,7 +147,7 @@ impl<'a> Generator<'a> {
         Some(Nest { levels, core: generated.core })
     }
 
-    fn level(&mut self, it: &'a CanonicalLoop, holes: &'a [Hole], header: &mut Header) -> Level<'a> {
+    pub(super) fn level(&mut self, it: &'a CanonicalLoop, holes: &'a [Hole], header: &mut Header) -> Level<'a> {
         let ty = self.tree[it.variable].ty.element();
         let name = self.tree[it.variable].name;
         let varies = |bound| header.variables.iter().any(|&outer| self.tree.mentions(bound, outer));

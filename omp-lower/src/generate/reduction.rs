@@ -38,9 +38,9 @@ impl Generator<'_> {
         let clause = &self.tree[leaf].clauses[reduction.clause];
         let (original, copy) = self.reduction_item(environment, reduction);
         environment.start.extend(self.initialize(reduction, &copy, &original));
-        environment.written.push(reduction.symbol);
+        environment.written.insert(reduction.symbol);
         if matches!(reduction.operation, ReductionOperation::Declared(_)) {
-            environment.read.push(reduction.symbol);
+            environment.read.insert(reduction.symbol);
         }
 
         // A task's list item may be another task's private copy, which can be gone when this one ends. So a task

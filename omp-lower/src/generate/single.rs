@@ -37,7 +37,7 @@ impl<'a> Generator<'a> {
 
     pub(super) fn scope(&mut self, leaf: &'a Leaf) -> Block {
         let mut environment = self.environment(&[leaf.construct], Combining::Team);
-        if environment.read.iter().any(|symbol| environment.written.contains(symbol)) {
+        if environment.reads_what_it_writes() {
             environment.start.extend(self.barrier(leaf.construct));
         }
         environment.around(self.scoped(leaf))

@@ -1,5 +1,7 @@
 //! What the code of a task can reach, through the procedures of its unit.
 
+use std::mem::discriminant;
+
 use omp_ast::{
     AtomicOperation, Attributes, ConstructId, Db, ExprKind, Home, Item, ItemKind, Node, ProcedureId, StmtId, Symbol,
     SymbolKind, Tree, Unit,
@@ -30,7 +32,9 @@ pub(super) enum Reach {
     Plain,
     /// Tasks without dependences, and waits for them.
     Tasks,
-    /// Something that may depend on which task runs it, or on when.
+    /// A construct that depends on which task runs it, or on when.
+    Constructs(SmolStr),
+    /// Something that may read or change the state of the task that runs it.
     Identity(SmolStr),
 }
 
@@ -42,12 +46,16 @@ pub(super) fn reach_of_task<'db>(db: &'db dyn Db, item: Item<'db>, task: Constru
     let tree = omp_ast::tree(db, item);
     let own = construct_reach(db, item, task);
     let Some(body) = tree[task].body.filter(|_| own == Reach::Tasks) else { return own };
-    let (direct, callees) = scan(db, item, body);
-    let reaches = procedure_reaches(db, item.unit(db));
-    callees.iter().map(|callee| reach_of(reaches, callee)).fold(direct, Reach::max)
+    reach_of(db, item, body)
 }
 
-fn reach_of(reaches: &FxHashMap<Key, Reach>, callee: &Key) -> Reach {
+/// What `statement` reaches.
+pub(super) fn reach_of<'db>(db: &'db dyn Db, item: Item<'db>, statement: StmtId) -> Reach {
+    let (direct, callees) = scan(db, item, statement);
+    callees.iter().map(|callee| look_up(procedure_reaches(db, item.unit(db)), callee)).fold(direct, Reach::max)
+}
+
+fn look_up(reaches: &FxHashMap<Key, Reach>, callee: &Key) -> Reach {
     let unknown = || Reach::Identity(format_smolstr!("`{}`, which this file does not define", callee.1));
     reaches.get(callee).cloned().unwrap_or_else(unknown)
 }
@@ -66,9 +74,9 @@ fn procedure_reaches(db: &dyn Db, unit: Unit) -> FxHashMap<Key, Reach> {
     let mut callers: FxHashMap<Key, Vec<Key>> = FxHashMap::default();
     calls.iter().for_each(|&(callee, caller)| callers.entry(callee).or_default().push(caller));
     while let Some((callee, caller)) = calls.pop() {
-        let reach = reach_of(&reaches, &callee);
+        let reach = look_up(&reaches, &callee);
         if let Some(known) =
-            reaches.get_mut(&caller).filter(|known| !matches!(known, Reach::Identity(_)) && **known < reach)
+            reaches.get_mut(&caller).filter(|known| discriminant(*known) != discriminant(&reach) && **known < reach)
         {
             *known = reach;
             calls.extend(callers.get(&caller).into_iter().flatten().map(|&outer| (caller, outer)));
@@ -124,7 +132,9 @@ fn outer_callee(tree: &Tree, function: &Symbol, callees: &mut Vec<Key>) -> Reach
 
 fn construct_reach<'db>(db: &'db dyn Db, item: Item<'db>, construct: ConstructId) -> Reach {
     use ClauseKind::{Allocate, Depend, Detach, InReduction, Transparent};
-    use DirectiveKind::{Atomic, Critical, Nothing, Simd, Task, Taskgroup, Taskwait, Threadprivate};
+    use DirectiveKind::{
+        Atomic, Cancel, CancellationPoint, Critical, Nothing, Simd, Task, Taskgroup, Taskwait, Threadprivate,
+    };
     let tree = omp_ast::tree(db, item);
     let it = &tree[construct];
     // An atomic read is how a task spins until another has run.
@@ -135,10 +145,11 @@ fn construct_reach<'db>(db: &'db dyn Db, item: Item<'db>, construct: ConstructId
     let binding =
         it.clauses.iter().find(|clause| matches!(clause.kind, Depend | Detach | Transparent | InReduction | Allocate));
     match (it.kind, binding) {
-        (_, Some(clause)) => Reach::Identity(format_smolstr!("a `{}` clause", clause.kind)),
+        (_, Some(clause)) => Reach::Constructs(format_smolstr!("a `{}` clause", clause.kind)),
         (Task | Taskwait | Taskgroup, _) => Reach::Tasks,
         (Atomic, _) if !is_poll() => Reach::Plain,
         (Critical | Simd | Nothing | Threadprivate, _) => Reach::Plain,
-        (kind, _) => Reach::Identity(format_smolstr!("a `{}` construct", kind.spelling(tree.language))),
+        (Cancel | CancellationPoint, _) => Reach::Identity("cancellation".into()),
+        (kind, _) => Reach::Constructs(format_smolstr!("a `{}` construct", kind.spelling(tree.language))),
     }
 }

@@ -1,14 +1,16 @@
 //! Passes over the canonical form. None changes what a conforming program does.
 
 mod callees;
+mod merge;
 mod stealing;
 mod tasks;
 
-use omp_ast::{Analysis, ConstructId, Db, Item, ItemDiagnostic, Tree};
+use omp_ast::{Analysis, ConstructId, Db, Item, ItemDiagnostic, Reference, SymbolId, Tree};
 use omp_ir::{Code, Severity};
+use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::canonical::{Canonical, Hole, Leaf, Node};
+use crate::canonical::{Canonical, Hole, Leaf, Node, Team};
 
 /// What a pass did, or why it could not.
 pub static REMARK: Code = Code {
@@ -22,6 +24,8 @@ pub static REMARK: Code = Code {
 /// One optimisation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
+    /// Starts one team for adjacent regions, and for a sequential loop around one.
+    MergeRegions,
     /// Runs tasks as plain calls while the team has enough queued.
     InlineTasks,
     /// Hands out nonmonotonic dynamic chunks from per-thread ranges.
@@ -32,11 +36,12 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
+    pub const ALL: &[Self] = &[Self::MergeRegions, Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
 
     /// Its name on the command line and in remarks.
     pub fn name(self) -> &'static str {
         match self {
+            Self::MergeRegions => "merge-regions",
             Self::InlineTasks => "inline-tasks",
             Self::StealChunks => "steal-chunks",
             Self::CaptureByValue => "capture-by-value",
@@ -72,10 +77,16 @@ struct Context<'a> {
     tree: &'a Tree,
     analysis: &'a Analysis,
     options: &'a Options,
+    uses: FxHashMap<SymbolId, Vec<Reference>>,
     remarks: Vec<ItemDiagnostic>,
 }
 
 impl Context<'_> {
+    /// Every use of `symbol` in the item.
+    fn uses(&self, symbol: SymbolId) -> &[Reference] {
+        self.uses.get(&symbol).map_or(&[], Vec::as_slice)
+    }
+
     fn remark(&mut self, pass: Pass, construct: ConstructId, message: impl std::fmt::Display) {
         let message = format!("{}: {message}", pass.name());
         self.remarks.push(ItemDiagnostic::new(&REMARK, self.tree[construct].directive, message));
@@ -87,7 +98,12 @@ pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, cano
         return;
     }
     let (tree, analysis) = (omp_ast::tree(db, item), omp_ast::analysis(db, item));
-    let mut context = Context { db, item, tree, analysis, options, remarks: Vec::new() };
+    let mut uses: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    analysis.references.iter().for_each(|&reference| uses.entry(reference.symbol).or_default().push(reference));
+    let mut context = Context { db, item, tree, analysis, options, uses, remarks: Vec::new() };
+    if options.passes.has(Pass::MergeRegions) {
+        merge::run(&mut context, &mut canonical.holes);
+    }
     if options.passes.has(Pass::InlineTasks) {
         tasks::run(&mut context, &mut canonical.holes);
     }
@@ -107,7 +123,8 @@ fn each_leaf(holes: &mut [Hole], visit: &mut impl FnMut(&mut Leaf)) {
                     visit(leaf);
                     nodes(&mut leaf.body, visit);
                 }
-                Node::Barrier { .. } => {}
+                Node::Team(Team { body, .. }) | Node::Repeat(_, body) => nodes(body, visit),
+                Node::Primary(_) | Node::Barrier { .. } => {}
             }
         }
     }

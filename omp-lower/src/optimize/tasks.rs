@@ -24,7 +24,7 @@ pub(super) fn run(context: &mut Context<'_>, holes: &mut [Hole]) {
             return;
         }
         let outcome = match reach_of_task(context.db, context.item, leaf.construct) {
-            Reach::Identity(reason) => format!("left alone, since it reaches {reason}"),
+            Reach::Constructs(reason) | Reach::Identity(reason) => format!("left alone, since it reaches {reason}"),
             reach => {
                 let nested = tree[leaf.construct].body.into_iter().flat_map(|body| tree.constructs_in(body));
                 let is_task = |it: &omp_ast::ConstructId| tree[*it].kind == DirectiveKind::Task;

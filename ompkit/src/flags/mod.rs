@@ -184,7 +184,7 @@ impl Flags {
     }
 }
 
-fn choose<T: Copy>(what: &str, value: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, Error> {
+pub(crate) fn choose<T: Copy>(what: &str, value: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, Error> {
     all.iter().copied().find(|&choice| name(choice) == value).ok_or_else(|| {
         let names: Vec<_> = all.iter().map(|&choice| name(choice)).collect();
         Error::Usage(format!("unknown {what} `{value}`; the choices are {}", names.join(", ")))
