@@ -69,6 +69,8 @@ impl Parser<'_> {
             self.static_assertion();
         } else {
             let specifiers = self.specifiers(Typing::MayBeImplicit);
+            // With no type it is more likely to invoke a macro of the missing header.
+            self.doubtful |= specifiers.range.is_empty() && self.file.top.incomplete;
             let mut more = !self.at(TokenKind::Semicolon);
             if more && !specifiers.has(Storage::Typedef) {
                 kind = DeclarationKind::Entities;

@@ -66,9 +66,7 @@ impl Parser<'_> {
             let token = tag.unwrap_or(start);
             let symbol = self.declare(name.unwrap_or_default(), token, SymbolKind::Tag, unknown(), Attributes::empty());
             let local = Some(symbol).filter(|_| !self.at_file_scope());
-            let numbered = name.is_none() && local.is_none();
-            self.untagged_types += u32::from(numbered);
-            let serial = if numbered { u64::from(self.file.order) << 32 | u64::from(self.untagged_types) } else { 0 };
+            let serial = if name.is_none() && local.is_none() { self.next_serial() } else { 0 };
             let ty = Kind::Tagged(Arc::new(Tagged::incomplete(keyword, name, local, serial)));
             self.tree.symbols[symbol].ty = neutral(ty.into());
             if tag.is_some() && !self.at(TokenKind::LeftBrace) {
@@ -82,6 +80,12 @@ impl Parser<'_> {
             Kind::Tagged(tagged) => (symbol, Some(tagged.clone())),
             _ => (symbol, None),
         }
+    }
+
+    /// A number for an untagged type at file scope, the same whenever its declaration is read.
+    fn next_serial(&mut self) -> u64 {
+        self.untagged_types += 1;
+        u64::from(self.file.order) << 32 | u64::from(self.untagged_types)
     }
 
     fn note_declared(&mut self, symbol: SymbolId, token: u32, declarator: TokenRange) {

@@ -39,6 +39,7 @@ fn an_undeclared_name_is_reported_once() {
 fn a_missing_header_causes_nothing_more() {
     let source = "#include <absent.h>
         API handle *open_it(const config *c, mode, size n) NOTHROW;
+        REGISTER(\"name\", 1);
         static EXPORT int count;
         struct wrap { handle *h; size n : 3; };
         callback (*pointer)(handle);
