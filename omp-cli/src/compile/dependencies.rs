@@ -1,15 +1,16 @@
 //! Makes the host compiler's dependency rules name the user's files.
 //!
-//! The host compiler sees a temporary copy, into which some headers are inlined. Its rules go to a temporary file, and
-//! are mended on the way to where they were asked for.
+//! The host compiler sees a temporary copy, into which some headers are inlined, and headers in ompkit's cache, which
+//! may be deleted. Its rules go to a temporary file, and are mended on the way to where they were asked for.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ompkit::{Argument, Error, Flags, Role};
+use ompkit::{Argument, Error, Flags, Role, SourceKind};
 
+use super::fortran::is_generated_module;
 use super::source::Source;
 use super::support::SupportFiles;
 use super::{Driver, Mode, renamed};
@@ -23,11 +24,16 @@ pub(super) struct Dependencies {
 
 impl Dependencies {
     /// Changes `line` to write its rules to a temporary file, if it writes any.
-    pub fn redirect(driver: &Driver, source: &Source, line: &mut Vec<Argument>) -> Result<Option<Self>, Error> {
+    pub fn redirect(
+        driver: &Driver,
+        source: &Source,
+        kind: SourceKind,
+        line: &mut Vec<Argument>,
+    ) -> Result<Option<Self>, Error> {
         let flags = driver.flags();
         let only_rules = flags.has("-M") || flags.has("-MM");
         let beside = flags.has("-MD") || flags.has("-MMD");
-        if !only_rules && !beside {
+        if !only_rules && !beside || kind.language().is_none() {
             return Ok(None);
         }
         let default = match flags.output() {
@@ -53,11 +59,12 @@ impl Dependencies {
         let Ok(text) = fs::read(&self.temporary) else { return Ok(()) };
         let (flags, project) = (driver.flags(), &driver.session.project);
         let (support, scratch) = (SupportFiles::new(driver)?, escape(driver.scratch.root()?));
-        let words = first_rule(&text);
+        let mut words = first_rule(&text);
+        words.retain(|word| !is_generated_module(word.rsplit(|&byte| byte == b'/').next().unwrap_or_default()));
         let colon = words.iter().position(|word| word.ends_with(b":")).map_or(words.len(), |index| index + 1);
         let (targets, known) = words.split_at(colon);
         let with_system = flags.has("-M") || flags.has("-MD");
-        let read = source.unit.iter().flat_map(|&unit| project.included_files(unit));
+        let read = source.unit.iter().filter(|_| source.copy.is_some()).flat_map(|&unit| project.included_files(unit));
         let read = read.filter(|&(_, system)| with_system || !system).map(|(path, _)| escape(&path));
         let main = Some(escape(&source.path)).filter(|_| source.path != *"-");
         let known = known.iter().filter(|word| !word.starts_with(&scratch) && !support.holds(word));

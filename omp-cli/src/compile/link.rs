@@ -57,7 +57,7 @@ impl Driver<'_> {
         let is_known =
             |folder: &Path| ["/usr/lib", "/usr/lib64", "/lib", "/lib64"].iter().any(|known| folder == *known);
         if !folder.ancestors().take(2).any(is_known) {
-            line.extend(["-Xlinker".into(), joined(&["-rpath=".as_ref(), folder.as_ref()])]);
+            line.push(joined(&["-Wl,-rpath,".as_ref(), folder.as_ref()]));
         }
         line
     }

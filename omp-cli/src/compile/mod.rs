@@ -5,6 +5,7 @@
 
 mod dependencies;
 mod foreign;
+mod fortran;
 mod link;
 mod preprocessed;
 mod scratch;
@@ -148,18 +149,15 @@ impl Driver<'_> {
         let (path, Role::Input(kind)) = (line[index].value.clone(), line[index].role) else {
             return Ok(Status::Failure);
         };
-        let source = match self.prepare(Path::new(&path), kind)? {
+        let mut source = match self.prepare(Path::new(&path), kind)? {
             Ok(source) => source,
             Err(status) => return Ok(status),
         };
-        let mut dependencies = None;
         if let Some(copy) = &source.copy {
             line[index].words = vec![copy.into()];
-            dependencies = Dependencies::redirect(self, &source, &mut line)?;
-            if source.is_preprocessed {
-                line.retain(|argument| !matches!(argument.name, "-D" | "-U" | "-fpreprocessed"));
-            }
         }
+        let dependencies = Dependencies::redirect(self, &source, kind, &mut line)?;
+        let _sweeper = if source.is_lowered_fortran { self.adapt_to_lowered(&mut source, &mut line)? } else { None };
         let Source { before, after, .. } = &source;
         let line = [before.clone(), words(&line), after.clone()].concat();
         let prints_text = self.mode == Mode::Preprocess && !self.flags().has("-M") && !self.flags().has("-MM");

@@ -17,8 +17,8 @@ pub(super) struct Source {
     pub unit: Option<Unit>,
     /// The file to compile in its place.
     pub copy: Option<PathBuf>,
-    /// Whether the copy's macros are already expanded.
-    pub is_preprocessed: bool,
+    /// Whether the copy is Fortran that lowering changed.
+    pub is_lowered_fortran: bool,
     /// Options that go before and after the user's.
     pub before: Vec<OsString>,
     pub after: Vec<OsString>,
@@ -57,12 +57,9 @@ impl Driver<'_> {
             return Ok(Err(Status::Errors));
         }
         let from_stdin = || project.text(project.file(unit)).filter(|_| path == "-").map(Vec::from);
-        source.is_preprocessed = language == Language::Fortran && lowered.text.is_some();
+        source.is_lowered_fortran = language == Language::Fortran && lowered.text.is_some();
         if let Some(text) = lowered.text.or_else(from_stdin) {
             self.write_copy(&mut source, unit, &text)?;
-        }
-        if source.is_preprocessed {
-            source.after.extend(self.generated_fortran_options()?);
         }
         Ok(Ok(source))
     }
@@ -127,22 +124,6 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// The options that lowered Fortran needs beyond the user's.
-    fn generated_fortran_options(&mut self) -> Result<Vec<OsString>, Error> {
-        let is_gfortran = self.kind(Language::Fortran)? == CompilerKind::Gcc;
-        let flags = self.flags();
-        let mut options = Vec::new();
-        // gfortran writes dependency rules only when it preprocesses.
-        if !flags.has("-MD") && !flags.has("-MMD") {
-            options.push("-nocpp".into());
-        }
-        let is_strict = flags.values("-std=").next_back().is_some_and(|name| name.as_encoded_bytes().starts_with(b"f"));
-        if is_gfortran && is_strict {
-            options.extend(["-std=f2018".into(), "-fall-intrinsics".into()]);
-        }
-        Ok(options)
-    }
-
     /// Whether putting `folder` first on the include path could change what a header in another folder includes.
     fn hides_a_header(&self, unit: Unit, folder: &Path) -> bool {
         let project = &self.session.project;
@@ -160,12 +141,6 @@ impl Driver<'_> {
         let mut maps = maps.filter_map(OsStr::to_str).filter_map(|map| map.split_once('=')).rev();
         let mapped = maps.find_map(|(old, new)| Some(format!("{new}{}", folder.to_str()?.strip_prefix(old)?)));
         mapped.map_or(folder.into(), PathBuf::from)
-    }
-
-    /// Stores what ompkit knows of each module beside the `.mod` file that the host compiler wrote.
-    pub(super) fn write_summaries(&self, source: &Source) -> Result<(), Error> {
-        let summaries = source.unit.map(|unit| self.session.project.module_summaries(unit));
-        summaries.iter().flatten().try_for_each(|(path, bytes)| ompkit::Cache::ensure(path, bytes))
     }
 }
 

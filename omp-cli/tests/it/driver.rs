@@ -184,8 +184,9 @@ fn every_runtime_links() {
 
 fn fortran_modules_across_files() {
     let sandbox = Sandbox::new(&MODULE);
-    sandbox.run("mkdir m; ompkit fc -std=f2008 -c -J m -MMD teams.F90; rm teams.F90; ompkit fc -c -Im user.f90");
+    sandbox.run("mkdir m; ompkit fc -std=f2008 -pedantic -Wall -Werror -c -J m -MMD teams.F90; rm teams.F90; ompkit fc -c -Im user.f90");
     assert_eq!(sandbox.run("ompkit fc teams.o user.o; ./a.out"), "3\n");
-    assert!(sandbox.read("teams.d").contains("teams.o: teams.F90"));
+    assert!(sandbox.read("teams.d").starts_with("m/teams.mod teams.o: teams.F90"), "{}", sandbox.read("teams.d"));
+    assert_eq!(sandbox.run("find . -name '*.mod'"), "./m/teams.mod\n");
     assert_eq!(Sandbox::new(&MODULE).run("ompkit fc teams.F90 user.f90; ./a.out"), "3\n");
 }
