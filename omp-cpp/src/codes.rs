@@ -39,7 +39,8 @@ pub(crate) static ERROR_DIRECTIVE: Code = Code {
     right: "#define N 4\n#ifndef N\n#error define N\n#endif\n",
 };
 
-pub(crate) static WARNING_DIRECTIVE: Code = Code {
+/// The preprocessor reached `#warning`.
+pub static WARNING_DIRECTIVE: Code = Code {
     name: "warning-directive",
     severity: Severity::Note,
     summary: "The preprocessor reached `#warning`.",

@@ -36,7 +36,7 @@ mod record;
 mod substitute;
 mod traditional;
 
-pub use codes::{CODES, MISSING_INCLUDE};
+pub use codes::{CODES, MISSING_INCLUDE, WARNING_DIRECTIVE};
 pub use config::{Config, FEATURE_TESTS, Folder};
 pub use files::{Files, MemoryFiles, Source};
 pub use index::{Lexed, lex, lex_traditional};

@@ -90,11 +90,14 @@ impl Project {
             // Fortran can still have conditional lines, or use a module's threadprivate variables.
             emitted = (self.language(unit) == Language::Fortran).then(|| self.emit(unit, options));
             if emitted.as_ref().is_none_or(|emitted| *emitted == Lowered::default()) {
-                let faults = self.items(unit).diagnostics.iter().filter(|it| omp_cpp::CODES.contains(&it.code));
+                let faults =
+                    self.items(unit).diagnostics.iter().filter(|it| it.is_error() && omp_cpp::CODES.contains(&it.code));
                 return Lowered { text: None, diagnostics: faults.cloned().collect() };
             }
         }
         let mut lowered = Lowered { text: None, diagnostics: omp_ast::diagnostics(&self.db, unit.0) };
+        // Lowered C keeps the line, so the host compiler reports it.
+        lowered.diagnostics.retain(|it| it.code != &omp_cpp::WARNING_DIRECTIVE || self.language(unit) != Language::C);
         if !lowered.diagnostics.iter().any(Diagnostic::is_error) {
             let Lowered { text, diagnostics } = emitted.unwrap_or_else(|| self.emit(unit, options));
             lowered.text = text.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));

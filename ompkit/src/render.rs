@@ -54,17 +54,22 @@ impl Sources<'_> {
         let heading = ariadne::Fmt::fg(heading, color.then_some(tint));
         let mut text = format!("{}: {heading}: {}\n", self.project.place(diagnostic.location), diagnostic.message);
         let config = ariadne::Config::new().with_index_type(IndexType::Byte).with_color(color);
-        let place = self.range(diagnostic.location);
-        let mut report = Report::build(ReportKind::Advice, place.clone()).with_config(config);
-        report.add_label(Label::new(place).with_color(tint).with_message("here"));
-        for label in &diagnostic.labels {
-            report
-                .add_label(Label::new(self.range(label.location)).with_color(Color::Blue).with_message(&label.message));
+        let mut report = Report::build(ReportKind::Advice, self.range(diagnostic.location)).with_config(config);
+        let related = diagnostic.labels.iter().map(|label| (label.location, Color::Blue, label.message.as_str()));
+        let mut labels: Vec<_> = [(diagnostic.location, tint, "here")].into_iter().chain(related).collect();
+        // Ariadne opens a new box whenever a label lies before the one that it follows.
+        labels.sort_by_key(|(span, ..)| (span.file != diagnostic.location.file, span.file, span.range.start()));
+        for (span, tint, message) in labels {
+            report.add_label(Label::new(self.range(span)).with_color(tint).with_message(message));
         }
         report.with_helps(diagnostic.help.iter().chain(diagnostic.fix.iter().map(|fix| &fix.title)));
         let mut drawing = Vec::new();
         if report.finish().write(&mut *self, &mut drawing).is_ok() {
             text += String::from_utf8_lossy(&drawing).split_once('\n').map_or("", |(_, body)| body);
+        }
+        // Editors that read a build's log can jump only to places in this form.
+        for label in diagnostic.labels.iter().filter(|_| !color) {
+            _ = writeln!(text, "{}: note: {}", self.project.place(label.location), label.message);
         }
         text
     }
