@@ -147,7 +147,7 @@ impl Check<'_> {
         self.missing(self.directive.name_range, format!("`{}` needs {wanted}", self.name()));
     }
 
-    #[inline]
+    #[inline(never)]
     fn duplicates(&mut self, repeated: ClauseSet) {
         let directive = self.directive;
         let once_here = directive.kind().spec().unique;

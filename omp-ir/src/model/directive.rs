@@ -98,8 +98,19 @@ impl DirectiveName {
 
     /// The name with `leaf` added at the end, if that is legal.
     #[inline]
-    pub fn extended(self, leaf: DirectiveKind) -> Option<Self> {
-        self.followed_by(leaf).filter(|_| crate::table::can_extend(&self, leaf))
+    pub fn extended(mut self, leaf: DirectiveKind) -> Option<Self> {
+        self.push(leaf).then_some(self)
+    }
+
+    /// Adds `leaf` if that is legal, and tells whether it was.
+    #[inline]
+    pub(crate) fn push(&mut self, leaf: DirectiveKind) -> bool {
+        let is_legal = crate::table::can_extend(self, leaf) && self.len() < Self::MAX_LEAVES;
+        if is_legal {
+            self.leaves[usize::from(self.length)] = leaf;
+            self.length += 1;
+        }
+        is_legal
     }
 
     /// Whether `language` has it in `form`.

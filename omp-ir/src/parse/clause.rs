@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// `( [modifiers :] body [: modifiers] )`, which has `colons` colons of its own.
-#[inline]
+#[inline(always)]
 pub(super) fn contents(input: &mut Input<'_, '_>, syntax: &'static Syntax, colons: u32, clause: &mut Clause) -> Parsed {
     if syntax.body == Body::None {
         return input.expected("a clause");

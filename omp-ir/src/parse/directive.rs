@@ -32,7 +32,9 @@ pub(super) fn directive(input: &mut Input<'_, '_>, extent: Extent, slot: &mut Op
     let head = head(input)?;
     let directive = slot.insert(Directive { form: head.form, clauses: spare, ..Directive::new(head.name) });
     directive.name_range = input.advance(head.length);
-    argument(input, directive);
+    if !matches!(head.name.outermost().spec().argument.body, Body::None) {
+        argument(input, directive);
+    }
     clauses(input, directive, extent);
     directive.range = input.since(directive.name_range.start);
     let state = &mut input.state().0;
@@ -57,11 +59,11 @@ fn head(input: &mut Input<'_, '_>) -> Parsed<Head> {
     Ok(head)
 }
 
-#[inline]
+#[inline(never)]
 fn argument(input: &mut Input<'_, '_>, directive: &mut Directive) {
     let kind = directive.kind();
     let mut syntax = &kind.spec().argument;
-    if syntax.body == Body::None || directive.form != Form::Plain && !takes_argument_in_any_form(kind) {
+    if directive.form != Form::Plain && !takes_argument_in_any_form(kind) {
         return;
     }
     let mut argument = Clause::new(ClauseKind::Argument);
@@ -233,7 +235,7 @@ fn skip_clause(input: &mut Input<'_, '_>) {
 }
 
 /// Reads `( … )` into `clause` and moves past it. Tells whether it had no fault.
-#[inline]
+#[inline(always)]
 fn parentheses(input: &mut Input<'_, '_>, syntax: &'static Syntax, clause: &mut Clause) -> bool {
     let (open, rest) = (input.position(), input.rest());
     if rest.first().is_none_or(|token| token.kind != TokenKind::LeftParen) {

@@ -34,10 +34,9 @@ fn read_spaced(tokens: &[Token], words: &Words) -> Option<Head> {
     while let Some(next) = tokens.get(length) {
         let plus = usize::from(next.kind == TokenKind::Plus && words.language == Language::Fortran);
         // Within a compound name a leaf is one word.
-        let Some(longer) = words.get(tokens.get(length + plus)).leaf.and_then(|leaf| name.extended(leaf)) else {
+        if !words.get(tokens.get(length + plus)).leaf.is_some_and(|leaf| name.push(leaf)) {
             break;
-        };
-        name = longer;
+        }
         length += plus + 1;
     }
     Some(Head { name, form, length })

@@ -12,7 +12,7 @@ pub(super) struct Group {
 }
 
 /// Measures the group that opens at `tokens[0]`, or gives the index of a bracket without a partner.
-#[inline]
+#[inline(always)]
 pub(super) fn group(tokens: &[Token]) -> Result<Group, usize> {
     if let [_, word, close, ..] = tokens
         && word.kind == T::Identifier

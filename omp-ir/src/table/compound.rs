@@ -26,7 +26,7 @@ pub(crate) fn can_extend(name: &[DirectiveKind], leaf: DirectiveKind) -> bool {
         return false;
     }
     let maps = |leaf: &DirectiveKind| matches!(leaf, Target | TargetData);
-    let clashes = name.iter().any(|it| *it == leaf || maps(it) && maps(&leaf));
+    let clashes = name.iter().any(|it| *it == leaf || maps(&leaf) && maps(it));
     let breaks_composite = name.ends_with(&[Distribute, Parallel]) && leaf != For;
     !clashes && !breaks_composite
 }
