@@ -3,7 +3,7 @@
 use omp_ir::{Code, Severity};
 
 /// Every code that this crate defines.
-pub static CODES: &[&Code] = &[&SYNTAX, &UNDECLARED, &MISSING_MODULE, &LIMIT];
+pub static CODES: &[&Code] = &[&SYNTAX, &UNDECLARED, &STRAY_DIRECTIVE, &MISSING_MODULE, &LIMIT];
 
 pub(crate) static SYNTAX: Code = Code {
     name: "fortran-syntax",
@@ -19,6 +19,14 @@ pub(crate) static UNDECLARED: Code = Code {
     summary: "A directive names a common block that is not declared, or under `implicit none` a variable that is not.",
     wrong: "program p\n  implicit none\n  !$omp parallel private(t)\n  !$omp end parallel\nend program\n",
     right: "program p\n  implicit none\n  real :: t\n  !$omp parallel private(t)\n  !$omp end parallel\nend program\n",
+};
+
+pub(crate) static STRAY_DIRECTIVE: Code = Code {
+    name: "stray-directive",
+    severity: Severity::Warning,
+    summary: "A directive line is ignored: it continues no directive, or stands among components or interface bodies.",
+    wrong: "!$omp parallel\n!$omp& private(t)\n!$omp end parallel\nend\n",
+    right: "!$omp parallel &\n!$omp& private(t)\n!$omp end parallel\nend\n",
 };
 
 pub(crate) static MISSING_MODULE: Code = Code {

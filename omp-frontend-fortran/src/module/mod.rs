@@ -6,15 +6,17 @@ mod gfortran;
 mod intrinsic;
 mod query;
 mod summary;
+mod uses;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use omp_ast::types::fortran::Base;
 use omp_ast::{Attributes, Subject, SymbolKind, Type};
 use omp_ir::{Name, Token};
 pub(crate) use query::{Origin, Request, find_module, locate, procedure_signature};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub use summary::{module_summary, summary_path};
+pub(crate) use uses::Uses;
 
 /// A module's or submodule's specification part, private names included.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -29,7 +31,6 @@ pub(crate) struct Module {
     pub implicit: Implicit,
     /// The declarative directives in effect in it, those of the modules that it uses first.
     pub directives: Vec<Arc<Directive>>,
-    answers: Answers,
 }
 
 /// Which names a module exports.
@@ -60,18 +61,6 @@ impl PartialEq for Link {
 }
 
 impl Eq for Link {}
-
-/// Look-ups through a module's `use` statements, remembered so that chains of modules are walked once.
-#[derive(Debug, Default)]
-struct Answers(Mutex<FxHashMap<Name, Found>>);
-
-impl PartialEq for Answers {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for Answers {}
 
 /// What a name of a module stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +112,7 @@ pub(crate) struct Signature {
 }
 
 /// A declarative directive, with what its names stand for where it is written.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Directive {
     /// `None` for one that is about a procedure.
     pub subject: Option<Subject>,
@@ -138,60 +127,6 @@ pub(crate) enum Found {
     /// Not found, but the module or included file of this name could not be read.
     Perhaps(Name),
     No,
-}
-
-/// The `use` statements of one scope.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Uses {
-    /// The names in `only` and rename lists, each with its module and its name there.
-    listed: FxHashMap<Name, (Result<Link, Name>, Name)>,
-    /// The modules that are used without `only`.
-    whole: Vec<Link>,
-    /// Modules and names in them that a rename hides.
-    renamed: FxHashSet<(Name, Name)>,
-    /// Something that could not be read, and may declare any name.
-    pub unread: Option<Name>,
-}
-
-impl Uses {
-    /// `module` is `Err`, with its name, if it is missing.
-    pub(crate) fn add_whole(&mut self, module: &Result<Link, Name>) {
-        match module {
-            Ok(link) => self.whole.push(link.clone()),
-            Err(name) => self.unread = self.unread.or(Some(*name)),
-        }
-    }
-
-    pub(crate) fn add_name(&mut self, module: &Result<Link, Name>, local: Name, remote: Name) {
-        self.listed.insert(local, (module.clone(), remote));
-        if let Some(link) = module.as_ref().ok().filter(|_| local != remote) {
-            self.renamed.insert((link.0.name, remote));
-        }
-    }
-
-    pub(crate) fn find(&self, name: Name) -> Found {
-        if let Some((module, remote)) = self.listed.get(&name) {
-            let unknown = |module| Found::Entity(Arc::new(Entity::new(module, *remote, SymbolKind::Unknown)));
-            return match module.as_ref().map(|link| (link.0.export(*remote), link.0.name)) {
-                Ok((found @ Found::Entity(_), _)) => found,
-                Ok((Found::Perhaps(module), _) | (Found::No, module)) | Err(&module) => unknown(module),
-            };
-        }
-        let mut found = self.unread.map_or(Found::No, Found::Perhaps);
-        for Link(module) in &self.whole {
-            match module.export(name) {
-                Found::No => {}
-                _ if self.renamed.contains(&(module.name, name)) => {}
-                perhaps @ Found::Perhaps(_) => found = perhaps,
-                entity => return entity,
-            }
-        }
-        found
-    }
-
-    fn take_links(&mut self) -> impl Iterator<Item = Link> {
-        self.whole.drain(..).chain(self.listed.drain().filter_map(|(_, (module, _))| module.ok()))
-    }
 }
 
 impl Module {
@@ -220,19 +155,7 @@ impl Module {
     }
 
     fn own_or_used(&self, name: Name) -> Found {
-        if let Some(entity) = self.entities.get(&name) {
-            return Found::Entity(entity.clone());
-        }
-        if self.uses.whole.is_empty() && !self.uses.listed.contains_key(&name) {
-            return self.uses.unread.map_or(Found::No, Found::Perhaps);
-        }
-        let answers = || self.answers.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(found) = answers().get(&name) {
-            return found.clone();
-        }
-        let found = with_stack(|| self.uses.find(name));
-        answers().insert(name, found.clone());
-        found
+        self.entities.get(&name).map_or_else(|| self.uses.find(name), |entity| Found::Entity(entity.clone()))
     }
 }
 

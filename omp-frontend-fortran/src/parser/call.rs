@@ -244,8 +244,8 @@ impl Parser<'_> {
                 let parts: Vec<_> = arguments.iter().map(|it| it.value).collect();
                 return self.opaque(&parts, ty, start);
             }
-            (None, Some(symbol)) if symbol.has(Attributes::INTRINSIC) && Intrinsic::of(symbol.name).is_some() => {
-                (ty, value) = self.intrinsic_call(symbol.name, &mut arguments);
+            (None, Some(symbol)) if symbol.has(Attributes::INTRINSIC) && Intrinsic::of(own_name(symbol)).is_some() => {
+                (ty, value) = self.intrinsic_call(own_name(symbol), &mut arguments);
             }
             (None, Some(symbol)) if symbol.kind != SymbolKind::Variable && symbol.kind != SymbolKind::Type => {
                 ty = Some(&symbol.ty).filter(|it| it.class() != TypeClass::Function).cloned().unwrap_or_default();
@@ -318,6 +318,11 @@ impl Parser<'_> {
         });
         fitting.min_by_key(|it| it.attributes.contains(Attributes::ELEMENTAL))
     }
+}
+
+/// Its name before any `use` renamed it.
+fn own_name(symbol: &Symbol) -> Name {
+    if let Home::Module { name, .. } = symbol.home { name } else { symbol.name }
 }
 
 fn dummy_for<'a>(signature: &'a Signature, position: usize, argument: &Argument) -> Option<&'a Entity> {

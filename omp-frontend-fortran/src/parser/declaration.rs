@@ -226,6 +226,7 @@ impl Parser<'_> {
                 specifiers.attributes.set(Attributes::INTENT_IN, both || is_in);
                 specifiers.attributes.set(Attributes::INTENT_OUT, both || this.eat_word("out"));
             }),
+            Key::Rank => self.skip_group(),
             _ => {}
         }
     }
@@ -304,9 +305,11 @@ impl Parser<'_> {
             if symbol.attributes.contains(Attributes::INTRINSIC | Attributes::IMPLICIT) {
                 symbol.ty = Type::Unknown;
             }
-        } else if symbol.ty.class() != TypeClass::Function {
-            symbol.kind = SymbolKind::Variable;
-            symbol.attributes -= Attributes::IMPLICIT;
+            return;
+        }
+        symbol.kind = SymbolKind::Variable;
+        symbol.attributes -= Attributes::IMPLICIT | Attributes::EXTERN;
+        if symbol.ty.class() != TypeClass::Function {
             self.retype(id, |ty| (ty.base, ty.shape) = (Base::Procedure(None), None));
         }
     }

@@ -84,6 +84,7 @@ impl Parser<'_> {
                 EndType => break,
                 Contains => in_bindings = true,
                 Invalid => self.expected("a component"),
+                Directive => self.ignore_directive(head),
                 Procedure if !in_bindings => {
                     let (ty, _) = self.procedure_interface();
                     let base = if let Base::Procedure(_) = ty.base { ty.base } else { Base::Procedure(None) };

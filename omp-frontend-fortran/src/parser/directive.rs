@@ -5,13 +5,20 @@ use std::sync::Arc;
 use omp_ast::{
     Attributes, ExprId, Home, ItemParser, Place, Pragma, StmtKind, Subject, SymbolId, SymbolKind, Tree, Type, TypeClass,
 };
-use omp_ir::{ClauseKind, Diagnostic, DirectiveKind, Language, Name, Options, TokenKind, TokenRange};
+use omp_ir::{ClauseKind, Diagnostic, DirectiveKind, Language, Name, Options, Token, TokenKind, TokenRange};
 
-use super::Parser;
 use super::names::Lookup;
-use crate::codes::UNDECLARED;
+use super::{Parser, Purpose};
+use crate::codes::{STRAY_DIRECTIVE, UNDECLARED};
 use crate::head::Head;
 use crate::module::{Directive, Link, Module, Request, find_module};
+
+const OPTIONS: Options = Options::new(Language::Fortran);
+
+/// The tokens between a directive's two ends.
+fn words(pragma: Pragma) -> TokenRange {
+    TokenRange::new(pragma.range.start + 1, pragma.range.end - 1)
+}
 
 impl Parser<'_> {
     /// Adds a directive's marker to the innermost open block.
@@ -19,6 +26,18 @@ impl Parser<'_> {
         let pragma = Pragma { range: head.range(), place: Place { scope: self.scope, token: head.first } };
         self.push_statement(StmtKind::Pragma(pragma), head.range());
         pragma
+    }
+
+    /// Warns of a directive among components or between interface bodies.
+    pub(super) fn ignore_directive(&mut self, head: Head) {
+        self.tree.diagnostics.push(Diagnostic::new(&STRAY_DIRECTIVE, head.range(), "a directive here has no effect"));
+    }
+
+    /// Checks the syntax of an interface body's directives, which leave no markers for the bridge.
+    pub(super) fn check_pending_directives(&mut self) {
+        for pragma in self.pending.directives.iter().filter(|_| self.purpose == Purpose::Tree) {
+            omp_ir::parse_directive(&self.tree.tokens, words(*pragma), OPTIONS, &mut self.tree.diagnostics);
+        }
     }
 
     /// The kind of a directive that matters beyond its own place.
@@ -43,7 +62,7 @@ impl Parser<'_> {
             Some(DirectiveKind::Requires | DirectiveKind::Assumes) => Subject::Requirements,
             _ => return,
         };
-        if self.purpose == super::Purpose::Interface && self.module.is_some() {
+        if self.purpose == Purpose::Interface && self.module.is_some() {
             let directive = self.with_names(pragma, Some(subject));
             self.outer_directives.push(directive);
         }
@@ -51,9 +70,8 @@ impl Parser<'_> {
 
     /// The lists of a `threadprivate`, `groupprivate` or `declare target`, each item with whether it is linked.
     fn list_items(&self, pragma: Pragma) -> Vec<(TokenRange, bool)> {
-        let options = Options::new(Language::Fortran);
-        let words = TokenRange::new(pragma.range.start + 1, pragma.range.end - 1);
-        let Some(directive) = omp_ir::parse_directive(&self.tree.tokens, words, options, &mut Vec::new()) else {
+        let Some(directive) = omp_ir::parse_directive(&self.tree.tokens, words(pragma), OPTIONS, &mut Vec::new())
+        else {
             return Vec::new();
         };
         let lists = directive
@@ -125,6 +143,18 @@ impl Parser<'_> {
         for directive in &module.directives {
             if self.seen_directives.insert(Arc::as_ptr(directive).addr()) {
                 self.outer_directives.push(directive.clone());
+            }
+        }
+    }
+
+    /// Makes the module's reductions, inductions and mappers that are called `remote` known as `local` too.
+    pub(super) fn rename_directives(&mut self, module: &Module, local: Token, remote: Token) {
+        for directive in &module.directives {
+            let name = directive.tokens.iter().position(|it| it.kind == TokenKind::LeftParen).map(|open| open + 1);
+            if let Some(name) = name.filter(|&it| directive.tokens.get(it).is_some_and(|it| it.text == remote.text)) {
+                let mut renamed = Directive::clone(directive);
+                renamed.tokens[name] = local;
+                self.outer_directives.push(Arc::new(renamed));
             }
         }
     }

@@ -77,7 +77,7 @@ impl Parser<'_> {
         let unread = self.scopes[0].uses.as_ref().and_then(|it| it.unread);
         let names = std::mem::take(self.names(scope));
         module.uses = names.uses.map(|it| *it).unwrap_or_default();
-        module.uses.unread = module.uses.unread.or(unread);
+        unread.inspect(|&name| module.uses.add_whole(&Err(name)));
         module.implicit = names.implicit.unwrap_or_default();
         module.host = self.host.take().map(Link);
         module.access = std::mem::take(&mut self.access);

@@ -26,8 +26,8 @@ struct Header {
     attributes: Attributes,
     dummies: Vec<SymbolId>,
     result: Option<SymbolId>,
-    /// A function's type, which may use names that the specification part brings in, and any length after its name.
-    ty: Option<(TokenRange, u32)>,
+    /// A function's type, which may use names that the specification part brings in, and what follows its name.
+    ty: Option<(TokenRange, TokenRange)>,
 }
 
 /// A procedure whose specification part has been read.
@@ -192,7 +192,7 @@ impl Parser<'_> {
         }
         self.at = head.rest;
         header.name = self.name();
-        header.ty = ty.map(|ty| (ty, self.at));
+        header.ty = ty.map(|ty| (ty, TokenRange::new(self.at, self.end)));
         if self.is(TokenKind::Star) {
             self.at = head::after_selector(self.visible(), self.at as usize).min(self.end as usize) as u32;
         }
@@ -258,7 +258,7 @@ impl Parser<'_> {
             let operands = self.operands.len();
             self.enter(range);
             let mut ty = self.eat_keyword().map_or(Base::Unknown.into(), |key| self.type_specification(key, false));
-            self.enter(TokenRange::new(after_name, self.heads.iter().find(|it| it.end >= token)?.end));
+            self.enter(after_name);
             self.length_suffix(&mut ty.base);
             self.set_type(result, ty);
             self.operands.truncate(operands);
@@ -335,6 +335,7 @@ impl Parser<'_> {
                     self.expect_end();
                 }
                 Key::Invalid => self.expected("an interface body"),
+                Key::Directive => self.ignore_directive(head),
                 _ => {}
             }
         }
@@ -387,6 +388,7 @@ impl Parser<'_> {
         self.specification_part();
         let symbol = self.define(&mut header, outer);
         symbol.inspect(|&symbol| self.mark(symbol, Attributes::EXTERN));
+        self.check_pending_directives();
         match self.upcoming().filter(|it| it.key.ends_unit()) {
             Some(_) => drop(self.take_statement()),
             None => self.error(head.range(), "this interface body has no `end`"),

@@ -10,7 +10,7 @@ use omp_ast::{
 use omp_ir::{Name, TokenKind, TokenRange};
 
 use super::Parser;
-use super::names::Lookup;
+use super::names::{Lookup, Names};
 use crate::head::{self, Head};
 use crate::keyword::Key;
 use crate::module::{Callable, Link, Request, common_key, find_module};
@@ -76,9 +76,12 @@ impl Parser<'_> {
                 Some(specific) => self.add_specific(generic, specific),
             }
         }
-        let saves = self.names(self.scope).saves;
+        let Names { saves, lacks_include, .. } = *self.names(self.scope);
         for index in 0..self.tree[self.scope].symbols.len() {
             let id = self.tree[self.scope].symbols[index];
+            if lacks_include && self.tree[id].has(Attributes::IMPLICIT) {
+                self.set_type(id, Base::Unknown.into());
+            }
             let symbol = &self.tree[id];
             let is_transient = symbol.has(Attributes::PARAMETER | Attributes::RESULT | Attributes::CRAY_POINTEE);
             let is_private = self.module.is_some() && !self.access.is_public(symbol.name);
@@ -167,8 +170,13 @@ impl Parser<'_> {
         }
         if has_list && !self.is_done() {
             self.list(|this| {
-                let local = this.generic_specification();
-                let remote = if this.eat(TokenKind::FatArrow) { this.generic_specification() } else { local };
+                let word = |this: &Self| this.token_at(if this.peek_at(1) == TokenKind::LeftParen { 2 } else { 0 });
+                let (local_word, local) = (word(this), this.generic_specification());
+                let mut remote = local;
+                if this.eat(TokenKind::FatArrow) {
+                    module.iter().for_each(|link| this.rename_directives(&link.0, local_word, word(this)));
+                    remote = this.generic_specification();
+                }
                 if let (Some((local, _)), Some((remote, _))) = (local, remote) {
                     uses.add_name(&module, local, remote);
                 }

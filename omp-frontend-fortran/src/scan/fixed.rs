@@ -45,10 +45,14 @@ impl Scanner<'_> {
         let mut pending = Pending::default();
         for line in lines {
             let Some(line) = self.fixed_line(line, length) else { continue };
+            if line.continues && line.mode == Mode::Directive && pending.mode != Some(line.mode) {
+                self.note_stray_line(line.label.start..line.code.end);
+                continue;
+            }
             if !line.continues || pending.mode != Some(line.mode) {
                 self.finish(&mut pending, splitter);
                 if line.continues {
-                    self.error(line.label.end..line.code.start, "this continuation line continues nothing of its kind");
+                    self.error(line.label.end..line.code.start, "this continuation line continues no statement");
                 }
                 pending = Pending { mode: Some(line.mode), first: self.out.tokens.len(), ..Pending::default() };
                 match line.mode {

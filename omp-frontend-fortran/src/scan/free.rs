@@ -48,6 +48,10 @@ impl Scanner<'_> {
             _ => return Some((Mode::Free, start..line.end)),
         }
         let ends_sentinel = |at: usize| text.get(at).is_none_or(|&it| is_blank(it) || it == b'&');
+        if starts_with_word(text, b"!$omp&") && open.is_none_or(|it| it.mode != Mode::Directive) {
+            self.note_stray_line(start..line.end);
+            return None;
+        }
         if starts_with_word(text, b"!$omp") && (continues || ends_sentinel(5)) {
             return Some((Mode::Directive, start + 5..line.end));
         }

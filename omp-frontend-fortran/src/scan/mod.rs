@@ -18,7 +18,7 @@ use omp_ir::{Diagnostic, FileId, Span, Token, TokenKind};
 
 pub(crate) use self::chunk::scan_in_chunks;
 use self::split::Splitter;
-use crate::codes::SYNTAX;
+use crate::codes::{STRAY_DIRECTIVE, SYNTAX};
 use crate::head::{Head, head};
 
 /// How lines are read.
@@ -125,6 +125,11 @@ impl Scanner<'_> {
 
     fn error(&mut self, range: Range<usize>, message: &str) {
         self.out.diagnostics.push(Diagnostic::new(&SYNTAX, self.span(range), message));
+    }
+
+    fn note_stray_line(&mut self, line: Range<usize>) {
+        let message = "this line continues no directive, so it is a comment";
+        self.out.diagnostics.push(Diagnostic::new(&STRAY_DIRECTIVE, self.span(line), message));
     }
 
     fn start_directive(&mut self, sentinel: Range<usize>) {

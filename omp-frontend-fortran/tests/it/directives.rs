@@ -74,6 +74,17 @@ fn an_outer_directive_resolves_its_names_where_it_stands() {
 }
 
 #[test]
+fn a_reduction_can_be_renamed() {
+    let source = "module a\n!$omp declare reduction(.r. : real : omp_out = 1)\nend\n\
+                  module b\nuse a, operator(.s.) => operator(.r.)\nend\nuse b\nend";
+    with_parser(source, |parser| {
+        let pragma = parser.outer_pragmas(Subject::Reductions).pop().unwrap();
+        let name = operand(parser, pragma).start;
+        assert_eq!(parser.tree().tokens[name as usize].text, ".s.");
+    });
+}
+
+#[test]
 fn variants_travel_with_their_procedure() {
     let source = "module m\ncontains\nsubroutine v\nend\nsubroutine s\n!$omp declare variant(v) match(construct={parallel})\n\
                   end\nend\nuse m, only: s\ncall s\nend";

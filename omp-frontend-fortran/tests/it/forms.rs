@@ -120,6 +120,12 @@ fn included_tokens_stand_in_place_of_their_line() {
 }
 
 #[test]
+fn a_missing_include_may_declare_the_dummies() {
+    let (project, unit) = Project::of("a.f90", "subroutine s(a)\ninclude 'a.h'\nprint *, a(1), b\nend");
+    assert_eq!(crate::show::printed(project.last_tree(unit)), "? ?");
+}
+
+#[test]
 fn near_misses_are_told_from_comments() {
     let source = "! $omp parallel do\n!omp barrier\n!!$omp barrier\n! omp do\n!omp is fast\n!$ i = 1\nend\n";
     let (project, unit) = Project::of("a.f90", source);

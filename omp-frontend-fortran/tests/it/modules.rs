@@ -102,6 +102,15 @@ fn renames_and_access_limit_what_is_seen() {
 }
 
 #[test]
+fn names_are_found_among_many_modules() {
+    let each = |line: fn(usize) -> String| (0..40).map(line).collect::<String>();
+    let modules = each(|it| format!("module m{it}\nlogical x{it}\nlogical, private :: x{}\nend\n", it + 1));
+    let tree =
+        parse(&format!("{modules}{}{}end", each(|it| format!("use m{it}\n")), each(|it| format!("print *, x{it}\n"))));
+    assert_eq!(printed(&tree), ["logical4"; 40].join(" "));
+}
+
+#[test]
 fn a_submodule_sees_its_ancestors() {
     let tree = parse(
         "module m\nlogical, private :: p\ninterface\nmodule subroutine s(x)\ncomplex x(:)\nend\nend interface\nend\n\

@@ -37,6 +37,11 @@ fn a_missing_end_does_not_swallow_what_follows() {
 
 #[test]
 fn a_directive_is_never_lost_in_silence() {
+    check("!!$omp parallel &\n!$omp& private(x)\nend", &["2: this line continues no directive, so it is a comment"]);
+    check("type t\n!$omp barrier\nend type\nend", &["2: a directive here has no effect"]);
+    let (project, unit) =
+        Project::of("a.f90", "interface\nsubroutine s\n!$omp declare simd bad\nend\nend interface\nend");
+    assert_eq!(project.diagnostics(unit).len(), 1);
     check(
         "x = 1 + &\n!$omp barrier\nend",
         &["1: a directive cannot stand inside a continued statement", "1: expected an expression"],

@@ -38,6 +38,7 @@ pub fn ty(ty: &Type) -> String {
     let base = match &own.base {
         Base::Numeric { class, kind } => format!("{class:?}{}", value(*kind)).to_lowercase(),
         Base::Character(parameters) => format!("character*{}", value(parameters.1)),
+        Base::Unknown => "?".into(),
         Base::Derived(derived) => derived.name.to_string(),
         base => format!("{base:?}").to_lowercase(),
     };
