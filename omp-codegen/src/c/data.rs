@@ -1,7 +1,7 @@
 //! Private copies, element-wise operations and parcels.
 
 use omp_ast::types::c::Qualifiers;
-use omp_ast::{Attributes, ExprId, ExprKind, Home, SymbolId, UnaryOp};
+use omp_ast::{Attributes, ExprId, ExprKind, Home, Subscript, SymbolId, UnaryOp};
 use omp_lower::code::{Block, Expr, LocalId, ParcelId, Private, Scalar, Stmt, Variable};
 use rustc_hash::FxHashSet;
 
@@ -153,6 +153,18 @@ impl<'a> Printer<'a, '_> {
         }
     }
 
+    fn starts_at_base(&self, part: ExprId) -> bool {
+        self.tree.designator_path(part).all(|it| match &self.tree[it].kind {
+            ExprKind::Index { subscripts, .. } => subscripts.iter().all(|subscript| match *subscript {
+                Subscript::Element(index) | Subscript::Section { lower: Some(index), .. } => {
+                    self.tree.constant(index) == Some(0)
+                }
+                _ => true,
+            }),
+            kind => !matches!(kind, ExprKind::Member { .. }),
+        })
+    }
+
     /// Declares the copy. It gives what the variable then stands for, and the new list item.
     fn instantiate(
         &mut self,
@@ -181,6 +193,10 @@ impl<'a> Printer<'a, '_> {
                     false => Place::through(&name, ty, spelled),
                 };
                 self.declare(&holder.declare(&name), Some(&base));
+                // The base lies outside the copy, and GCC drops accesses through a pointer that it knows to.
+                if !private.part.is_some_and(|part| self.starts_at_base(part)) {
+                    starts.push(format!("__asm__(\"\" : \"+r\"({name}));"));
+                }
                 (Place { read: self.watch(&name), ..variable }, item)
             }
             (_, _, Some(storage)) => {

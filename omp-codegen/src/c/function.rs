@@ -33,6 +33,21 @@ const FUNCTION_NAMES: &[&str] = &["__func__", "__FUNCTION__", "__PRETTY_FUNCTION
 /// Each function's own definition of a structure is a type apart, so alias analysis must not look across its ends.
 const BARRIER: &str = "__asm__ __volatile__(\"\" : : : \"memory\");";
 
+/// How a function starts.
+pub(super) struct Heading {
+    pub head: String,
+    /// Its first declaration.
+    pub first: Option<String>,
+    /// The lines of a function that calls it.
+    pub after: Vec<String>,
+}
+
+impl From<String> for Heading {
+    fn from(head: String) -> Self {
+        Self { head, first: None, after: Vec::new() }
+    }
+}
+
 /// The user's file-scope declarations by name.
 pub(super) struct Prototypes<'a> {
     tokens: &'a [Token],
@@ -152,10 +167,9 @@ impl<'a> Printer<'a, '_> {
         let (head, function) = (self.function_head(id), &self.code.functions[id]);
         let line = self.code.replacements.first().map_or(0, |it| it.range.start);
         self.outline(
-            &head,
             Imports::default(),
             line,
-            |_| None,
+            |_, _| head.into(),
             |this| {
                 for &parameter in &function.parameters {
                     let LocalKind::Value(ty) = &this.code.locals[parameter].kind else { continue };
@@ -186,10 +200,9 @@ impl<'a> Printer<'a, '_> {
         self.before.push(format!("{head};"));
         let line = if let omp_ast::Home::Item { token, .. } = symbol.home { token } else { 0 };
         self.outline(
-            &head,
             Imports::default(),
             line,
-            |_| None,
+            |_, _| head.into(),
             |this| {
                 let ty = this.imported_type(Variable::Symbol(id), &c_type(&symbol.ty));
                 let declarator = format!("static __thread {}{}", this.alignment(id), ty.declare(&symbol.name.to_str()));
@@ -203,13 +216,12 @@ impl<'a> Printer<'a, '_> {
 
     /// Prints a function whose body `print` writes, and gives back what that imported.
     ///
-    /// `first` gives its first declaration, once the imports are known.
+    /// `heading` is asked once the imports are known.
     pub fn outline(
         &mut self,
-        head: &str,
         imports: Imports,
         line: u32,
-        first: impl FnOnce(&Imports) -> Option<String>,
+        heading: impl FnOnce(&mut Self, &Imports) -> Heading,
         print: impl FnOnce(&mut Self),
     ) -> Imports {
         let (location, own) = (self.location(line), imports.own);
@@ -229,6 +241,7 @@ impl<'a> Printer<'a, '_> {
         let Frame { out: body, imports, .. } = std::mem::replace(&mut self.frame, outer);
         let mut imports = imports.unwrap_or_default();
 
+        let Heading { head, first, after } = heading(self, &imports);
         let mut out = self.frame.out.fork(None);
         let used = |name: &&&str| self.tree.tokens_of(own).iter().any(|token| is_any(token, &[**name]));
         let names: Vec<_> = FUNCTION_NAMES.iter().filter(used).collect();
@@ -237,11 +250,12 @@ impl<'a> Printer<'a, '_> {
             .iter()
             .for_each(|name| out.line(None, "", &format!("#define {name} {}", quote(self.job.name.as_bytes()))));
         out.line(Some(location), "", &format!("{head} {{"));
-        let (lines, braces) = self.prologue(first(&imports), &mut imports);
+        let (lines, braces) = self.prologue(first, &mut imports);
         lines.iter().for_each(|text| out.line(self.marker(line), "    ", text));
         out.append(body);
         out.line(self.marker(line), "", &"}".repeat(braces + 1));
         names.iter().for_each(|name| out.line(None, "", &format!("#undef {name}")));
+        after.iter().for_each(|text| out.line(self.marker(line), "", text));
         self.after.push((self.depth, out));
         imports
     }

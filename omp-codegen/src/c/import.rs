@@ -22,6 +22,10 @@ pub(super) struct Imports {
     pub data: String,
     /// What the launcher can pass, with its type there.
     pub passed: FxHashMap<Variable, (CaptureMode, Type)>,
+    /// The variables whose data is reached in no other way.
+    pub unaliased: FxHashSet<SymbolId>,
+    /// The `restrict` parameters that those come through, each with its argument.
+    pub parameters: Vec<(String, String)>,
     pub fields: Vec<Field>,
     pub declarations: Vec<Declaration>,
     /// Statements that follow the declarations.
@@ -137,6 +141,7 @@ impl Printer<'_, '_> {
         let is_copied = questions.is_scalar() && matches!(content, Content::Value | Content::Untyped);
         let (is_appended, is_inside) = (matches!(content, Content::Appended), matches!(content, Content::Value));
         let field = self.add_field(&self.stem(variable), &field_type, variable, content);
+        let field = self.restricted(variable, field);
         if is_copied {
             return self.import_variable(variable, without(&ty, Qualifiers::RESTRICT), Some(&field));
         }
@@ -158,6 +163,17 @@ impl Printer<'_, '_> {
             place.nature = Nature::Shared;
         }
         place
+    }
+
+    /// The parameter that brings `field`, if it may be `restrict`. Compilers heed that only on parameters.
+    fn restricted(&mut self, variable: Variable, field: String) -> String {
+        let stem = self.stem(variable);
+        let is_unaliased =
+            |imports: &&mut Imports| matches!(variable, Variable::Symbol(it) if imports.unaliased.contains(&it));
+        let Some(imports) = self.frame.imports.as_mut().filter(is_unaliased) else { return field };
+        let name = self.preamble.names.local(&stem);
+        imports.parameters.push((name.clone(), format!("(void *){field}")));
+        name
     }
 
     fn import_variable(&mut self, variable: Variable, ty: Type, value: Option<&str>) -> Place {

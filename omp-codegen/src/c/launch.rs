@@ -7,6 +7,7 @@ use omp_ast::{Attributes, Home, SymbolId};
 use omp_lower::code::{Block, Capture, CaptureMode, Expr, RegionId, Variable};
 
 use super::binding::Place;
+use super::function::Heading;
 use super::import::{Content, Field, Imports};
 use super::printer::Printer;
 use super::types::{Spelled, WITNESS, ask, c_type};
@@ -47,7 +48,7 @@ impl<'a> Printer<'a, '_> {
 
     fn outline_region(&mut self, id: RegionId, name: &str, tag: &str) -> Vec<Field> {
         let region = &self.code.regions[id];
-        let (argument, data) = (self.common_name("argument"), self.common_name("data"));
+        let data = self.common_name("data");
         let mut imports = Imports::new(region_range(self.tree, region), data);
         for capture in &region.captures {
             let ty = match capture.variable {
@@ -60,15 +61,12 @@ impl<'a> Printer<'a, '_> {
                 entry.0 = capture.mode;
             }
         }
-        let head = format!("{}void {name}(void *{argument})", self.specifiers(true));
-        let first = |imports: &Imports| {
-            Some(match imports.fields.is_empty() {
-                true => format!("void *{} __attribute__((__unused__)) = {argument};", imports.data),
-                false => format!("struct {tag} *{} = {argument};", imports.data),
-            })
-        };
+        if self.job.optimize {
+            imports.unaliased = self.unaliased(region);
+        }
+        let heading = |this: &mut Self, imports: &Imports| this.region_heading(name, tag, imports);
         let line = self.tree[region.construct].directive.start;
-        let imports = self.outline(&head, imports, line, first, |this| {
+        let imports = self.outline(imports, line, heading, |this| {
             // Runtimes find these in the block whether the body uses them or not.
             let is_fixed = |it: &&Capture| {
                 matches!((it.variable, it.mode), (Variable::Local(_), CaptureMode::Owned) | (_, CaptureMode::Mapped))
@@ -77,6 +75,29 @@ impl<'a> Printer<'a, '_> {
             this.block(&region.body, true);
         });
         imports.fields
+    }
+
+    fn region_heading(&mut self, name: &str, tag: &str, imports: &Imports) -> Heading {
+        let (argument, data, specifiers) = (self.common_name("argument"), &imports.data, self.specifiers(true));
+        let head = format!("{specifiers}void {name}(void *{argument})");
+        if imports.fields.is_empty() {
+            return Heading::from(format!("{specifiers}void {name}(void *{argument} __attribute__((__unused__)))"));
+        }
+        let first = format!("struct {tag} *{data} = {argument};");
+        if imports.parameters.is_empty() {
+            return Heading { head, first: Some(first), after: Vec::new() };
+        }
+        let body = self.preamble.names.global(&format!("{name}_body"));
+        let parameters: String = imports.parameters.iter().map(|it| format!(", void *__restrict {}", it.0)).collect();
+        let arguments: String = imports.parameters.iter().map(|it| format!(", {}", it.1)).collect();
+        let after = vec![
+            format!("{head} {{"),
+            format!("    {first}"),
+            format!("    {body}({data}{arguments});"),
+            "}".to_owned(),
+        ];
+        let head = format!("{specifiers}void {body}(struct {tag} *{data} __attribute__((__unused__)){parameters})");
+        Heading { head, first: None, after }
     }
 
     /// A name that every outlined function uses alike.

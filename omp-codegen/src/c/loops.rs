@@ -1,17 +1,15 @@
 //! Counted loops, in the shapes that host compilers vectorise.
 
-use omp_ast::{Access, Attributes, ExprKind, Home, Node, OpaqueKind, StmtKind, SymbolId, TypeClass};
-use omp_lower::code::{Expr, Loop, Stmt, Variable};
-use rustc_hash::FxHashSet;
+use omp_lower::code::{Expr, Loop, Variable};
 
-use super::binding::{Nature, Place};
+use super::binding::Place;
 use super::expr::Precedence;
 use super::printer::Printer;
 use super::types::{Spelled, ask, assignable};
 
 impl<'a> Printer<'a, '_> {
     pub fn counted_loop(&mut self, counted: &'a Loop, is_last: bool) {
-        let invariant = self.invariant_shared_scalars(counted);
+        let invariant = if self.job.optimize { self.invariant_shared_scalars(counted) } else { Vec::new() };
         if invariant.is_empty() {
             return self.for_statement(counted);
         }
@@ -63,70 +61,5 @@ impl<'a> Printer<'a, '_> {
         let line = self.frame.line;
         self.body(&(hint + &head), &counted.body);
         self.frame.line = line;
-    }
-
-    /// The shared scalars that may be loaded once before the loop, since any store might alias their pointers.
-    ///
-    /// The loop only reads them, nothing has their address, and it does nothing that could synchronise with another
-    /// thread's write.
-    fn invariant_shared_scalars(&mut self, counted: &'a Loop) -> Vec<SymbolId> {
-        let (mut roots, mut changed, mut synchronises) =
-            (Vec::<Node>::new(), FxHashSet::default(), self.frame.imports.is_none());
-        for statement in &counted.body {
-            statement.walk(&mut |statement| match statement {
-                Stmt::Source(source, _) => roots.push((*source).into()),
-                Stmt::Atomic(_) | Stmt::Fence(_) | Stmt::Launch(..) | Stmt::Enter(..) | Stmt::Import(..) => {
-                    synchronises = true
-                }
-                Stmt::Privatize(copies, _) => changed.extend(copies.iter().map(|copy| copy.symbol)),
-                Stmt::Bind(bindings, _) => changed.extend(bindings.iter().map(|binding| binding.0)),
-                _ => {}
-            });
-            statement.walk_expressions(&mut |expression| match expression {
-                Expr::Call(..) => synchronises = true,
-                Expr::Symbol(symbol) => _ = changed.insert(*symbol),
-                Expr::Source(source) => roots.push(Node::Expr(*source, Access::Update)),
-                _ => {}
-            });
-        }
-        let mut read = Vec::new();
-        for node in roots.into_iter().flat_map(|root| self.tree.descendants(root)) {
-            if synchronises || self.may_synchronise(node) {
-                return Vec::new();
-            }
-            if let Node::Expr(expression, access) = node
-                && let ExprKind::Name(symbol) = self.tree[expression].kind
-            {
-                match access {
-                    Access::Read => read.push(symbol),
-                    Access::Inquire => {}
-                    _ => _ = changed.insert(symbol),
-                }
-            }
-        }
-        read.retain(|&id| {
-            let symbol = &self.tree[id];
-            let is_confined =
-                symbol.home != Home::File && !symbol.has(Attributes::EXTERN) && !self.uses.exposed.contains(&id);
-            is_confined && symbol.ty.is_scalar() && changed.insert(id) && self.is_rebound(Variable::Symbol(id)) && {
-                let place = self.shape(Variable::Symbol(id));
-                place.nature == Nature::Shared && place.pointer.is_some_and(|it| symbol.name == it.as_str())
-            }
-        });
-        read
-    }
-
-    fn may_synchronise(&self, node: Node) -> bool {
-        let tree = self.tree;
-        let expression = match node {
-            Node::Stmt(it) => return matches!(&tree[it].kind, StmtKind::Opaque(it) if it.kind == OpaqueKind::Asm),
-            Node::Expr(expression, _) => &tree[expression],
-        };
-        let ExprKind::Call { callee, arguments } = &expression.kind else { return expression.ty.is_volatile() };
-        let is_real = |ty: &omp_ast::Type| ty.rank() == 0 && matches!(ty.class(), TypeClass::Real | TypeClass::Complex);
-        let is_maths = is_real(&expression.ty) && arguments.iter().all(|it| is_real(&tree[it.value].ty));
-        !tree
-            .symbol_of(*callee)
-            .is_some_and(|it| tree[it].has(Attributes::PURE) || is_maths && tree[it].has(Attributes::SYSTEM))
     }
 }

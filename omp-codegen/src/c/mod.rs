@@ -4,6 +4,7 @@
 //! that need edits inlined. A [`Printer`] then takes each function that changes: it prints threaded code in the place
 //! of its constructs, the outlined functions after it, and their prototypes and data blocks before it.
 
+mod aliasing;
 mod atomic;
 mod binding;
 mod conditional;
@@ -60,7 +61,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     for (&item, range) in items.iter().zip(&outline.items) {
         let lowered = omp_lower::lower(db, item, options);
         diagnostics.extend(lowered.diagnostics.iter().map(|it| it.clone().map(|range| item.origins(db).span(range))));
-        jobs.extend(job(db, item, range.start, &lowered.code, &linked));
+        jobs.extend(job(db, item, range.start, &lowered.code, &linked, options.optimize));
     }
     let rewrites = file_scope_rewrites(outline, &linked, &mut preamble.names);
 
@@ -99,7 +100,14 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
 }
 
 /// What to print for a function, unless it stays as it is.
-fn job<'a>(db: &'a dyn Db, item: Item<'a>, start: u32, code: &'a Code, linked: &FxHashSet<Name>) -> Option<Job<'a>> {
+fn job<'a>(
+    db: &'a dyn Db,
+    item: Item<'a>,
+    start: u32,
+    code: &'a Code,
+    linked: &FxHashSet<Name>,
+    optimize: bool,
+) -> Option<Job<'a>> {
     let tree = omp_ast::tree(db, item);
     let redeclares = |symbol: &omp_ast::Symbol| symbol.home != omp_ast::Home::File && linked.contains(&symbol.name);
     let changes = !code.replacements.is_empty()
@@ -114,6 +122,7 @@ fn job<'a>(db: &'a dyn Db, item: Item<'a>, start: u32, code: &'a Code, linked: &
         tree,
         analysis: omp_ast::analysis(db, item),
         code,
+        optimize,
     })
 }
 

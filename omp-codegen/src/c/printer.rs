@@ -29,6 +29,8 @@ pub(super) struct Job<'a> {
     pub tree: &'a Tree,
     pub analysis: &'a Analysis,
     pub code: &'a Code,
+    /// Whether to make the output longer where that makes it faster.
+    pub optimize: bool,
 }
 
 impl<'a> Job<'a> {
