@@ -19,6 +19,7 @@ mod cases;
 mod commands;
 mod differential;
 mod driver;
+mod emit_c;
 mod parse;
 mod sandbox;
 
@@ -27,6 +28,7 @@ fn main() {
         commands::trials(),
         parse::trials(),
         driver::trials(),
+        emit_c::trials(),
         build_tools::trials(),
         differential::trials(),
         cases::trials(),

@@ -32,8 +32,8 @@ mod writer;
 
 use omp_ast::{Db, Item, ItemKind, Outline, Unit};
 use omp_ir::{Diagnostic, Language, Name, Token, TokenKind, TokenRange};
-use omp_lower::Options;
 use omp_lower::code::Code;
+use omp_lower::{Options, Pass};
 use rustc_hash::FxHashSet;
 
 use self::document::Document;
@@ -61,7 +61,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     for (&item, range) in items.iter().zip(&outline.items) {
         let lowered = omp_lower::lower(db, item, options);
         diagnostics.extend(lowered.diagnostics.iter().map(|it| it.clone().map(|range| item.origins(db).span(range))));
-        jobs.extend(job(db, item, range.start, &lowered.code, &linked, options.optimize));
+        jobs.extend(job(db, item, range.start, &lowered.code, &linked, options.passes.has(Pass::CaptureByValue)));
     }
     let rewrites = file_scope_rewrites(outline, &linked, &mut preamble.names);
 

@@ -74,6 +74,9 @@ impl Preamble {
 
     /// The name of the array that all files share as `symbol`.
     pub fn global(&mut self, symbol: &SmolStr) -> String {
+        if let Some(critical) = symbol.strip_prefix("ompk_critical_") {
+            return self.declare(Entry::Global(symbol.clone()), symbol, |name| critical_lock(name, symbol, critical));
+        }
         self.declare(Entry::Global(symbol.clone()), symbol, |name| {
             format!("long {name}[4]{} __attribute__((__common__, __aligned__(32)));", label(name, symbol))
         })
@@ -116,6 +119,20 @@ impl Preamble {
         };
         entries.entry(entry).or_insert_with(add).clone()
     }
+}
+
+/// The lock of a named `critical`, which objects from `gcc -fopenmp` and `clang -fopenmp` know by other symbols.
+///
+/// Those and Fortran's are common symbols, so one definition under all three names takes the place of them all.
+fn critical_lock(name: &str, symbol: &str, critical: &str) -> String {
+    let native = format!(".gomp_critical_user_{critical}");
+    let define = |it: &str| format!("    \".globl {it}; .type {it}, %object; .size {it}, 32; {it}:\\n\"\n");
+    let symbols = [symbol, &native, &format!("{native}.var")].map(define).concat();
+    format!(
+        "__asm__(\".ifndef {symbol}; .pushsection .bss.{symbol}, \\\"awG\\\", %nobits, {symbol}, comdat; .balign 32\\n\"\n\
+         {symbols}    \".zero 32; .popsection; .endif\");\nextern long {name}[4]{};",
+        label(name, &native)
+    )
 }
 
 fn label(name: &str, symbol: &str) -> String {
