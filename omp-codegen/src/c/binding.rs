@@ -8,7 +8,7 @@ use omp_ast::{Attributes, Home, SymbolId};
 use omp_lower::code::{LocalId, Variable};
 
 use super::printer::Printer;
-use super::types::{Spelled, c_type};
+use super::types::{Spelled, symbol_type};
 
 /// Raised when a generated variable is read.
 pub(super) type ReadFlag = Rc<Cell<bool>>;
@@ -130,7 +130,7 @@ impl Printer<'_, '_> {
 
     /// `symbol` where its own declaration is in scope.
     pub fn as_declared(&mut self, symbol: SymbolId) -> Place {
-        let (name, ty) = (self.tree[symbol].name.to_string(), c_type(&self.tree[symbol].ty));
+        let (name, ty) = (self.tree[symbol].name.to_string(), symbol_type(&self.tree[symbol]));
         if self.tree[symbol].kind == omp_ast::SymbolKind::Type {
             let is_pointer = matches!(ty.resolved(), Kind::Pointer(_));
             return Place::new(if is_pointer { format!("(({name})0)") } else { format!("(*({name} *)0)") }, ty);

@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 use super::binding::Place;
 use super::printer::Printer;
 use super::stmt::copy;
-use super::types::{Spelled, ask, assignable, c_type, is_variably_modified, scalar_host, scalar_type, target, without};
+use super::types::{
+    Spelled, ask, assignable, is_variably_modified, scalar_host, scalar_type, symbol_type, target, without,
+};
 use super::uses::Role;
 
 /// What a private copy needs from before it hides its original.
@@ -95,10 +97,10 @@ impl<'a> Printer<'a, '_> {
         let needs_item = private.copied || original.is_some() || private.part.is_some();
         // The variable of a loop or an iterator is declared by the construct itself, and has no original.
         let is_new = symbol.is_declared_in(self.frame.replaced) || symbol.has(Attributes::DIRECTIVE_LOCAL);
-        let is_nameable = !is_variably_modified(&c_type(&symbol.ty))
+        let is_nameable = !is_variably_modified(&symbol_type(symbol))
             && !self.is_rebound(id)
-            && self.spell(&c_type(&symbol.ty), super::types::Witness::None).is_some()
-            && !self.has_hidden_leaf(&c_type(&symbol.ty));
+            && self.spell(&symbol_type(symbol), super::types::Witness::None).is_some()
+            && !self.has_hidden_leaf(&symbol_type(symbol));
         let variable = match (needs_item, is_nameable || is_new && !self.is_rebound(id)) {
             (true, _) => Some(self.variable(id)),
             (false, true) => None,
@@ -174,7 +176,7 @@ impl<'a> Printer<'a, '_> {
         starts: &mut Vec<String>,
     ) -> (Place, Place) {
         let name = self.private_name(private.symbol);
-        let declared = c_type(&self.tree[private.symbol].ty);
+        let declared = symbol_type(&self.tree[private.symbol]);
         let source = prepared.item.as_ref().filter(|_| private.copied);
         let is_initialized =
             source.is_some() && ask(&declared).rank() == 0 && private.part.is_none() && prepared.storage.is_none();

@@ -42,6 +42,8 @@ pub(super) struct Document<'a> {
     pub conditionals: Conditionals,
     /// The lines that change a macro, each with its name.
     pub macro_lines: Vec<(Range<usize>, Name)>,
+    /// The `#pragma pack` lines.
+    pub pack_lines: Vec<Range<usize>>,
     /// The offsets at which the text jumps to another line or file.
     pub jumps: Vec<(usize, Location)>,
     /// The tokens before this one come from the command line's forced includes.
@@ -62,6 +64,7 @@ impl<'a> Document<'a> {
             outline,
             conditionals: Conditionals::default(),
             macro_lines: Vec::new(),
+            pack_lines: Vec::new(),
             jumps: Vec::new(),
             first_token: 0,
             spans: Vec::with_capacity(tokens.len()),
@@ -229,6 +232,7 @@ impl Builder<'_, '_> {
             LineKind::Define(name) | LineKind::Undef(name) | LineKind::PushMacro(name) | LineKind::PopMacro(name) => {
                 self.document.macro_lines.push((bytes, name));
             }
+            LineKind::Pragma(word) if word == "pack" => self.document.pack_lines.push(bytes),
             _ => self.hide(line.tokens, bytes),
         }
     }

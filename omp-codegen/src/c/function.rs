@@ -69,6 +69,20 @@ impl<'a> Prototypes<'a> {
         declarations.flat_map(|it| [it.specifiers, with_attributes(self.tokens, it.declarator)])
     }
 
+    /// The static functions that `tokens` name and the unit defines.
+    pub fn static_functions<'t>(&self, tokens: impl Iterator<Item = &'t Token>) -> Vec<Name> {
+        let is_static =
+            |it: &&FileDeclaration| it.storage_class.is_some_and(|at| self.tokens[at as usize].text == "static");
+        let is_defined = |it: &&FileDeclaration| it.kind == SymbolKind::Function && it.definition;
+        let is_wanted = |name: &Name| {
+            self.by_name.get(name).is_some_and(|all| all.iter().any(is_static) && all.iter().any(is_defined))
+        };
+        let mut names: Vec<_> = tokens.map(|token| token.text).filter(is_wanted).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
     pub fn alignments(&self, name: Name) -> Vec<String> {
         self.parts(name)
             .flat_map(|it| alignments(self.tokens, it))

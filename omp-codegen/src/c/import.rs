@@ -11,7 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::binding::{Nature, Place, ReadFlag};
 use super::printer::Printer;
-use super::types::{Spelled, Witness, ask, assignable, at_file_scope, c_type, is_variably_modified, target, without};
+use super::types::{
+    Spelled, Witness, ask, assignable, at_file_scope, is_variably_modified, symbol_type, target, without,
+};
 
 /// The imports of one outlined function.
 #[derive(Default)]
@@ -94,7 +96,7 @@ impl Printer<'_, '_> {
 
     fn import_symbol(&mut self, id: SymbolId) -> Place {
         let (symbol, variable) = (&self.tree[id], Variable::Symbol(id));
-        let (name, ty) = (symbol.name.to_string(), c_type(&symbol.ty));
+        let (name, ty) = (symbol.name.to_string(), symbol_type(symbol));
         if symbol.kind == SymbolKind::Type {
             self.import_type(id);
             return self.as_declared(id);

@@ -10,7 +10,7 @@ use super::binding::Place;
 use super::function::Heading;
 use super::import::{Content, Field, Imports};
 use super::printer::Printer;
-use super::types::{Spelled, WITNESS, ask, c_type};
+use super::types::{Spelled, WITNESS, ask, symbol_type};
 use super::uses::region_range;
 
 /// The data block of a launch.
@@ -53,7 +53,7 @@ impl<'a> Printer<'a, '_> {
         for capture in &region.captures {
             let ty = match capture.variable {
                 Variable::Symbol(symbol) if !self.is_passed(symbol, capture.mode) => continue,
-                Variable::Symbol(symbol) => c_type(&self.tree[symbol].ty),
+                Variable::Symbol(symbol) => symbol_type(&self.tree[symbol]),
                 Variable::Local(_) => self.shape(capture.variable).ty,
             };
             let entry = imports.passed.entry(capture.variable).or_insert((capture.mode, ty));

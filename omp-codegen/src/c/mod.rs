@@ -96,6 +96,15 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
         copied = job.range().end;
     }
     out.copy_around(TokenRange::new(copied, outline.tokens.len() as u32), &rewrites);
+    let declarative = items.iter().filter(|item| item.kind(db) == ItemKind::Declarations);
+    let mentioned = declarations.static_functions(declarative.flat_map(|item| item.tokens(db)));
+    if !mentioned.is_empty() {
+        // Variants and combiners that end up with no call would draw warnings.
+        let name = preamble.names.global("omp_mention");
+        let uses: String = mentioned.iter().map(|function| format!(" (void){function};")).collect();
+        out.line(None, "", "");
+        out.line(None, "", &format!("__attribute__((__unused__)) static __inline__ void {name}(void) {{{uses} }}"));
+    }
     Emitted { text: Some([preamble.text().as_bytes(), &out.finish()].concat()), diagnostics }
 }
 

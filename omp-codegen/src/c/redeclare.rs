@@ -201,10 +201,22 @@ impl Printer<'_, '_> {
         if is_typedef {
             text = text.replacen("typedef", "__attribute__((__unused__)) typedef", 1);
         }
-        let text = self.declaration(&text, None);
+        let text = self.packed_as(range.start, self.declaration(&text, None));
         if let Some(imports) = &mut self.frame.imports {
             imports.declarations.push(Declaration { token: range.start, scope: Some(scope), text });
         }
+    }
+
+    /// `declaration` among all the host's `#pragma pack` lines, so that it is laid out as it was at `token`.
+    fn packed_as(&self, token: u32, declaration: String) -> String {
+        let (document, host) = (self.document, self.document.bytes(self.job.range()));
+        let before = |offset: usize| document.pack_lines.partition_point(|line| line.start < offset);
+        let (first, own) = (before(host.start), before(document.span(self.job.start + token).start));
+        let lines = document.pack_lines[first..before(host.end)].iter();
+        let mut lines: Vec<_> =
+            lines.map(|it| String::from_utf8_lossy(&document.text[it.clone()]).into_owned()).collect();
+        lines.insert(own.saturating_sub(first).min(lines.len()), declaration);
+        lines.join("\n")
     }
 
     /// Tokens of a declaration that is repeated at the top of an outlined function.

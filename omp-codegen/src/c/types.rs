@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use omp_ast::types::c::{Extent, Kind, Qualifiers, TagKeyword, Tagged, Type};
-use omp_ast::{SymbolId, TypeClass};
+use omp_ast::types::c::{Alias, Extent, Kind, Qualifiers, TagKeyword, Tagged, Type};
+use omp_ast::{Attributes, Symbol, SymbolId, TypeClass};
 use omp_lower::code::{Scalar, Ty, Variable};
 
 use super::printer::Printer;
@@ -108,6 +108,15 @@ pub(super) fn c_type(ty: &omp_ast::Type) -> Type {
         omp_ast::Type::C(ty) => ty.clone(),
         _ => Kind::Unknown.into(),
     }
+}
+
+/// The type of `symbol`. Only the host compiler knows whether a `va_list` parameter is adjusted to a pointer.
+pub(super) fn symbol_type(symbol: &Symbol) -> Type {
+    let ty = c_type(&symbol.ty);
+    let is_opaque = symbol.has(Attributes::PARAMETER) && *ty.resolved() == Kind::Unknown;
+    let Some(spelled) = at_file_scope(&ty).filter(|_| is_opaque) else { return ty };
+    let adjusted = format!("__typeof__(((void)0, *({})0))", spelled.pointer().declare(""));
+    Kind::Alias(Arc::new(Alias::new(omp_ir::Name::new(adjusted), None, Kind::Unknown.into()))).into()
 }
 
 pub(super) fn value_type(ty: &Ty) -> Type {
