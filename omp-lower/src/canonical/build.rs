@@ -98,7 +98,7 @@ fn source(tree: &Tree, statement: StmtId) -> Node {
 fn leaf(tree: &Tree, construct: ConstructId) -> Vec<Node> {
     let it = &tree[construct];
     if it.kind == DirectiveKind::Barrier {
-        return vec![Node::Barrier { construct, unless: None }];
+        return vec![Node::Barrier { construct, unless: None, removed: false }];
     }
     let role = role(tree, construct);
     let body = match it.body {
@@ -106,8 +106,11 @@ fn leaf(tree: &Tree, construct: ConstructId) -> Vec<Node> {
         Some(body) => nodes(tree, body),
         None => it.alternatives.iter().map(|alternative| source(tree, alternative.1)).collect(),
     };
-    let barrier = ends_with_barrier(tree, construct, role)
-        .then(|| Node::Barrier { construct, unless: it.expression(ClauseKind::Nowait) });
+    let barrier = ends_with_barrier(tree, construct, role).then(|| Node::Barrier {
+        construct,
+        unless: it.expression(ClauseKind::Nowait),
+        removed: false,
+    });
     [Node::Leaf(Leaf { construct, role, body })].into_iter().chain(barrier).collect()
 }
 

@@ -50,6 +50,8 @@ pub enum Node {
         construct: ConstructId,
         /// The condition of a `nowait` clause, under which there is no barrier.
         unless: Option<ExprId>,
+        /// Whether a pass found that nothing needs it.
+        removed: bool,
     },
 }
 

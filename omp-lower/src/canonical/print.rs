@@ -57,11 +57,16 @@ impl Printer<'_> {
                 self.push(depth, "construct", "masked".to_owned(), None);
                 statements.iter().for_each(|&statement| self.excerpt(self.tree[statement].range, depth + 1));
             }
-            Node::Barrier { construct, unless } => {
+            Node::Barrier { construct, unless, removed } => {
                 let implicit =
                     if self.tree[*construct].kind == DirectiveKind::Barrier { "explicit" } else { "implicit" };
                 let unless = unless.map(|it| format!(" unless {}", self.text(it))).unwrap_or_default();
-                self.push(depth, "barrier", format!("{implicit}{unless}"), Some(*construct));
+                self.push(
+                    depth,
+                    if *removed { "removed barrier" } else { "barrier" },
+                    format!("{implicit}{unless}"),
+                    Some(*construct),
+                );
             }
         }
     }

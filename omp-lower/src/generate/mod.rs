@@ -91,7 +91,8 @@ impl<'a> Generator<'a> {
                 let statements = statements.iter().flat_map(|&statement| self.source(statement, &[])).collect();
                 block![Stmt::Block(self.runtime.query(Query::ThreadNumber).equals(0).then(statements))]
             }
-            Node::Barrier { construct, unless } => {
+            Node::Barrier { removed: true, .. } => Block::new(),
+            Node::Barrier { construct, unless, .. } => {
                 let skipped = unless.map_or(Expr::Bool(false), |condition| self.truth(condition));
                 (!skipped).then(self.barrier(*construct))
             }

@@ -248,7 +248,7 @@ impl Context<'_> {
     }
 
     /// Whether `symbol` is a scalar that only its own procedure's statements can change, and only by naming it.
-    fn is_own(&self, symbol: SymbolId) -> bool {
+    pub(super) fn is_own(&self, symbol: SymbolId) -> bool {
         let (tree, it) = (self.tree, &self.tree[symbol]);
         let Home::Item { scope, .. } = it.home else { return false };
         let reachable = Attributes::TARGET
@@ -276,7 +276,7 @@ impl Context<'_> {
 }
 
 fn barrier(construct: ConstructId) -> Node {
-    Node::Barrier { construct, unless: None }
+    Node::Barrier { construct, unless: None, removed: false }
 }
 
 /// What a team does for a region, or for regions that are already merged.

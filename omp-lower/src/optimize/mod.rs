@@ -1,5 +1,6 @@
 //! Passes over the canonical form. None changes what a conforming program does.
 
+mod barriers;
 mod callees;
 mod merge;
 mod stealing;
@@ -26,6 +27,8 @@ pub static REMARK: Code = Code {
 pub enum Pass {
     /// Starts one team for adjacent regions, and for a sequential loop around one.
     MergeRegions,
+    /// Removes barriers that order nothing.
+    RemoveBarriers,
     /// Runs tasks as plain calls while the team has enough queued.
     InlineTasks,
     /// Hands out nonmonotonic dynamic chunks from per-thread ranges.
@@ -36,12 +39,14 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::MergeRegions, Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
+    pub const ALL: &[Self] =
+        &[Self::MergeRegions, Self::RemoveBarriers, Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
 
     /// Its name on the command line and in remarks.
     pub fn name(self) -> &'static str {
         match self {
             Self::MergeRegions => "merge-regions",
+            Self::RemoveBarriers => "remove-barriers",
             Self::InlineTasks => "inline-tasks",
             Self::StealChunks => "steal-chunks",
             Self::CaptureByValue => "capture-by-value",
@@ -103,6 +108,9 @@ pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, cano
     let mut context = Context { db, item, tree, analysis, options, uses, remarks: Vec::new() };
     if options.passes.has(Pass::MergeRegions) {
         merge::run(&mut context, &mut canonical.holes);
+    }
+    if options.passes.has(Pass::RemoveBarriers) {
+        barriers::run(&mut context, &mut canonical.holes);
     }
     if options.passes.has(Pass::InlineTasks) {
         tasks::run(&mut context, &mut canonical.holes);
