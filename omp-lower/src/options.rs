@@ -26,7 +26,7 @@ impl Options {
         Self {
             runtime: Plugin(runtime),
             device: Plugin(Arc::new(crate::device::Host)),
-            passes: Passes::NONE,
+            passes: Passes::default(),
             portable: false,
         }
     }

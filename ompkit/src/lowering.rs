@@ -28,7 +28,7 @@ impl TryFrom<&Flags> for LowerOptions {
     type Error = Error;
 
     fn try_from(flags: &Flags) -> Result<Self, Error> {
-        let mut passes = if flags.optimization() > 0 { Passes::ALL } else { Passes::NONE };
+        let mut passes = if flags.optimization() > 0 { Passes::ALL } else { Passes::default() };
         for name in flags.values("--no-pass=") {
             passes = match &*name.to_string_lossy() {
                 "all" => Passes::NONE,

@@ -61,7 +61,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     for (&item, range) in items.iter().zip(&outline.items) {
         let lowered = omp_lower::lower(db, item, options);
         diagnostics.extend(lowered.diagnostics.iter().map(|it| it.clone().map(|range| item.origins(db).span(range))));
-        jobs.extend(job(db, item, range.start, &lowered.code, &linked, options.passes.has(Pass::CaptureByValue)));
+        jobs.extend(job(db, item, range.start, &lowered.code, &linked, options.passes.has(Pass::KeepAliasing)));
     }
     let rewrites = file_scope_rewrites(outline, &linked, &mut preamble.names);
 

@@ -33,20 +33,30 @@ pub enum Pass {
     InlineTasks,
     /// Hands out nonmonotonic dynamic chunks from per-thread ranges.
     StealChunks,
-    /// Passes shared scalars that nothing can write by value.
+    /// Passes shared scalars that nothing can write by value. It also makes output easier to read and to debug, so it
+    /// is on at `-O0` too.
     CaptureByValue,
+    /// Tells the host compiler which captured variables cannot overlap, as it knew before outlining.
+    KeepAliasing,
 }
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] =
-        &[Self::MergeRegions, Self::RemoveBarriers, Self::InlineTasks, Self::StealChunks, Self::CaptureByValue];
+    pub const ALL: &[Self] = &[
+        Self::MergeRegions,
+        Self::RemoveBarriers,
+        Self::InlineTasks,
+        Self::StealChunks,
+        Self::CaptureByValue,
+        Self::KeepAliasing,
+    ];
 
     /// Its name on the command line and in remarks.
     pub fn name(self) -> &'static str {
         match self {
             Self::MergeRegions => "merge-regions",
             Self::RemoveBarriers => "remove-barriers",
+            Self::KeepAliasing => "keep-aliasing",
             Self::InlineTasks => "inline-tasks",
             Self::StealChunks => "steal-chunks",
             Self::CaptureByValue => "capture-by-value",
@@ -55,8 +65,15 @@ impl Pass {
 }
 
 /// A set of passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Passes(u32);
+
+impl Default for Passes {
+    /// What `-O0` turns on.
+    fn default() -> Self {
+        Self(1 << Pass::CaptureByValue as u32)
+    }
+}
 
 impl Passes {
     /// What `-O1` and above turn on.
@@ -99,7 +116,7 @@ impl Context<'_> {
 }
 
 pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, canonical: &mut Canonical) {
-    if canonical.holes.is_empty() || options.passes == Passes::NONE {
+    if canonical.holes.is_empty() || [Passes::NONE, Passes::default()].contains(&options.passes) {
         return;
     }
     let (tree, analysis) = (omp_ast::tree(db, item), omp_ast::analysis(db, item));
