@@ -3,7 +3,16 @@
 use ompkit::Language;
 use ompkit::testing::{Mismatch, compare, programs, samples};
 
-trials!(c_on_gomp, c_on_kmp, fortran_on_gomp, fortran_on_kmp, ignoring_the_directives_is_noticed);
+use crate::sandbox::Sandbox;
+
+trials!(
+    c_on_gomp,
+    c_on_kmp,
+    fortran_on_gomp,
+    fortran_on_kmp,
+    the_programs_trigger_the_passes,
+    ignoring_the_directives_is_noticed
+);
 
 const KERNELS: usize = 30;
 
@@ -35,6 +44,16 @@ fn fortran_on_gomp() {
 
 fn fortran_on_kmp() {
     agrees(Language::Fortran, "--runtime=kmp", 4);
+}
+
+fn the_programs_trigger_the_passes() {
+    for (language, name, seed) in [(Language::C, "a.c", 1), (Language::Fortran, "a.f90", 3)] {
+        let source = samples(programs(KERNELS), seed).next().unwrap().source(language);
+        let remarks = Sandbox::new(&[(name, &source)]).run(&format!("ompkit lower -O1 --remarks {name} -o out 2>&1"));
+        for remark in ["barrier removed", "barrier kept", "merged with", "hoisted out", "as plain code", "steals"] {
+            assert!(remarks.contains(remark), "no `{remark}` in {name}");
+        }
+    }
 }
 
 fn ignoring_the_directives_is_noticed() {

@@ -4,10 +4,13 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::steps::{Steps, steps};
+
 /// Loop constructs that each print a line of results. [`Program::source`] writes them in either language.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(super) kernels: Vec<Kernel>,
+    pub(super) steps: Vec<Steps>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,9 +59,10 @@ pub(super) struct Loop {
     pub(super) ragged: bool,
 }
 
-/// Programs of `kernels` loop constructs, with random nests, schedules and data-sharing clauses.
+/// Programs of `kernels` loop constructs, with random nests, schedules and data-sharing clauses, and a third as many
+/// sequences of loops and tasks for the optimisations to work on.
 pub fn programs(kernels: usize) -> impl Strategy<Value = Program> {
-    vec(kernel(), kernels).prop_map(|kernels| Program { kernels })
+    (vec(kernel(), kernels), vec(steps(), kernels / 3)).prop_map(|(kernels, steps)| Program { kernels, steps })
 }
 
 fn kernel() -> impl Strategy<Value = Kernel> {

@@ -16,6 +16,7 @@
 mod compare;
 mod loops;
 mod print;
+mod steps;
 
 pub use compare::{Mismatch, compare, output};
 pub use loops::{Program, programs};

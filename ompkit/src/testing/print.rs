@@ -13,8 +13,10 @@ impl Program {
             Language::C => kernel.c(number),
             Language::Fortran => kernel.fortran(number),
         });
-        let kernels: String = kernels.collect();
-        let calls = |call: fn(usize) -> String| (0..self.kernels.len()).map(call).collect::<String>();
+        let steps = (self.kernels.len()..).zip(&self.steps).map(|(number, steps)| steps.source(language, number));
+        let kernels: String = kernels.chain(steps).collect();
+        let calls =
+            |call: fn(usize) -> String| (0..self.kernels.len() + self.steps.len()).map(call).collect::<String>();
         match language {
             Language::C => {
                 let calls = calls(|number| format!("  kernel{number}(0);\n"));
