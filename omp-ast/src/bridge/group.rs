@@ -19,6 +19,8 @@ const ATOMIC_STATEMENTS: usize = 3;
 enum Awaits {
     Statement,
     End,
+    /// All the loops that follow, which make a loop sequence in Fortran.
+    Loops,
 }
 
 /// One block on its way through the pass.
@@ -84,12 +86,21 @@ impl Bridge<'_, '_> {
                     !matches!(self.tree()[*statement].kind, StmtKind::Label(_) | StmtKind::Case(_))
                 }
             };
-            while let Some((index, _)) = grouping.open.pop_if(|open| is_complete && open.1 == Awaits::Statement) {
+            while let Some((index, _)) = grouping.open.pop_if(|open| is_complete && self.has_all(open.1, rest)) {
                 rest = self.complete(index, &mut grouping, rest);
             }
         }
         self.abandon(0, &mut grouping, unpaired);
         grouping.statements
+    }
+
+    /// Whether a directive that has just been given a statement wants none of those `following`.
+    fn has_all(&mut self, awaits: Awaits, following: &[StmtId]) -> bool {
+        let mut starts_loop = |next: &StmtId| match self.markers.get(next) {
+            Some(marker) => marker.directive.form != Form::End && marker.directive.kind().is_loop_transformation(),
+            None => matches!(self.tree()[*next].kind, StmtKind::Do { .. }),
+        };
+        awaits == Awaits::Statement || awaits == Awaits::Loops && !following.first().is_some_and(&mut starts_loop)
     }
 
     /// Tells whether all their names were understood.
@@ -134,6 +145,7 @@ impl Bridge<'_, '_> {
                 marker.is_some_and(|(index, marker)| index > 1 && matches(directive, &marker.directive))
             }
             DirectiveKind::Sections => true,
+            DirectiveKind::Fuse => return Some(Awaits::Loops),
             _ => {
                 let tree = self.tree();
                 let is_strict = |&next: &StmtId| matches!(tree[next].kind, StmtKind::Block { scope: Some(_), .. });

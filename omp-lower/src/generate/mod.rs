@@ -133,12 +133,27 @@ impl<'a> Generator<'a> {
             let before = &holes[..holes.partition_point(|hole| hole.range.start <= range.start)];
             if before.last().is_some_and(|hole| hole.range.contains_range(range)) {
                 walk.skip_children();
-            } else if let Some(code) = replace(self, statement) {
+            } else if let Some(code) = replace(self, statement).or_else(|| self.guarded(statement, holes, &mut replace))
+            {
                 walk.skip_children();
                 replacements.push(Replacement { statement, range, code });
             }
         }
         replacements
+    }
+
+    /// The code for an `if` whose one statement is replaced. Fortran allows no block in its place.
+    fn guarded(
+        &mut self,
+        statement: StmtId,
+        holes: &[Hole],
+        replace: &mut impl FnMut(&mut Self, StmtId) -> Option<Block>,
+    ) -> Option<Block> {
+        let tree = self.tree;
+        let omp_ast::StmtKind::If(branches) = &tree[statement].kind else { return None };
+        let (&[(test, action)], None) = (branches.arms.as_slice(), branches.otherwise) else { return None };
+        let code = holes_in(holes, tree[statement].range).is_empty().then(|| replace(self, action))??;
+        Some(self.truth(test).then(code))
     }
 
     fn replacements(&mut self, holes: &'a [Hole]) -> Vec<Replacement> {

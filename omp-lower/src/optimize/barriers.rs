@@ -45,6 +45,15 @@ enum Threads {
     Merged,
 }
 
+/// What comes after a sequence of steps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sequel {
+    Barrier,
+    /// The loop's next round. Its last barrier is judged with the loop as a whole.
+    Round,
+    Unknown,
+}
+
 pub(super) fn run(context: &mut Context<'_>, holes: &mut [Hole]) {
     for hole in holes {
         context.open_sequence(Some(hole.statement), &mut hole.nodes, Threads::Region(None));
@@ -56,7 +65,7 @@ impl Context<'_> {
     fn open_sequence(&mut self, statement: Option<StmtId>, nodes: &mut [Node], threads: Threads) {
         let mut steps = Vec::new();
         self.flatten(statement, nodes, threads, &mut steps);
-        self.remove(&mut steps, threads, false, false);
+        self.remove(&mut steps, threads, false, Sequel::Unknown);
     }
 
     fn region(&mut self, leaf: &mut Leaf) {
@@ -65,8 +74,8 @@ impl Context<'_> {
         let (threads, mut steps) = (Threads::Region(Some(construct)), Vec::new());
         self.flatten(Some(body), &mut leaf.body, threads, &mut steps);
         if tree.constructs_in(body).all(|inner| tree[inner].cancelled().is_none()) {
-            let may_end = self.may_end_early(construct, body);
-            self.remove(&mut steps, threads, true, may_end);
+            let sequel = if self.may_end_early(construct, body) { Sequel::Barrier } else { Sequel::Unknown };
+            self.remove(&mut steps, threads, true, sequel);
         }
     }
 
@@ -107,7 +116,7 @@ impl Context<'_> {
                 Node::Team(team) => {
                     let mut inner = Vec::new();
                     self.flatten(None, &mut team.body, Threads::Merged, &mut inner);
-                    self.remove(&mut inner, Threads::Merged, true, true);
+                    self.remove(&mut inner, Threads::Merged, true, Sequel::Barrier);
                     steps.push(Step::Opaque);
                 }
                 Node::Leaf(leaf) => {
@@ -224,8 +233,9 @@ impl Context<'_> {
         }
     }
 
-    /// Removes barriers from `steps`. They may `start` just after a barrier, and `end` just before one.
-    fn remove(&mut self, steps: &mut [Step<'_>], threads: Threads, start: bool, end: bool) {
+    /// Removes barriers from `steps`. They may `start` just after a barrier.
+    fn remove(&mut self, steps: &mut [Step<'_>], threads: Threads, start: bool, sequel: Sequel) {
+        let end = sequel == Sequel::Barrier;
         let mut before = start.then(Vec::new);
         for index in 0..steps.len() {
             let Some((step, rest)) = steps[index..].split_first_mut() else { break };
@@ -234,6 +244,7 @@ impl Context<'_> {
             match step {
                 Step::Code(code) => before.iter_mut().for_each(|before| before.push(*code)),
                 Step::Opaque => before = None,
+                Step::Barrier(..) if rest.is_empty() && sequel == Sequel::Round => {}
                 Step::Barrier(construct, removed) => {
                     let obstacle = match &before {
                         _ if rest.is_empty() && end => None,
@@ -243,19 +254,16 @@ impl Context<'_> {
                         }
                         _ => Some("the code around it is not analysed".to_owned()),
                     };
-                    // The last barrier of a loop's body is removed with the loop as a whole, or not at all.
-                    **removed = obstacle.is_none() && (end || !rest.is_empty());
+                    **removed = obstacle.is_none();
                     before = if **removed { before } else { Some(Vec::new()) };
                     let outcome =
                         obstacle.map_or("barrier removed".to_owned(), |reason| format!("barrier kept: {reason}"));
-                    if end || !rest.is_empty() {
-                        self.remark(Pass::RemoveBarriers, *construct, outcome);
-                    }
+                    self.remark(Pass::RemoveBarriers, *construct, outcome);
                 }
                 Step::Loop(counted, body) => {
                     let is_closed = matches!(body.last(), Some(Step::Barrier(..)));
                     let is_fresh = is_closed && before.as_ref().is_some_and(Vec::is_empty);
-                    self.remove(body, threads, is_fresh, false);
+                    self.remove(body, threads, is_fresh, Sequel::Round);
                     let is_open =
                         is_fresh && after.is_empty() && reaches_barrier && self.open_loop(counted, body, threads);
                     // After a hoisted loop, the primary thread stores the last value of a variable from outside it.

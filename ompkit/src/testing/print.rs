@@ -59,7 +59,8 @@ impl Kernel {
             (self.counts_threads(), "reduction(max: team)".to_owned()),
             (self.array_reduction, "reduction(+: cells)".to_owned()),
             (self.firstprivate, "firstprivate(seed)".to_owned()),
-            (self.lastprivate, "lastprivate(last, i0)".to_owned()),
+            (self.lastprivate, "lastprivate(last)".to_owned()),
+            (self.keeps_index(), "lastprivate(i0)".to_owned()),
             (self.linear, "linear(offset: 3)".to_owned()),
             (self.ordered, "ordered".to_owned()),
         ];
@@ -76,6 +77,12 @@ impl Kernel {
     /// Whether the results show the team's size, and so differ when the directives are ignored.
     fn counts_threads(&self) -> bool {
         matches!(self.construct, Construct::ParallelFor | Construct::ForInParallel | Construct::Taskloop)
+    }
+
+    /// gfortran 12 crashes on a lastprivate index of some composite constructs.
+    fn keeps_index(&self) -> bool {
+        self.lastprivate
+            && matches!(self.construct, Construct::ParallelFor | Construct::ForInParallel | Construct::Simd)
     }
 
     fn key(&self, convert: impl Fn(usize) -> String) -> String {
@@ -120,7 +127,7 @@ impl Kernel {
             "#pragma omp ordered\ntrail = (trail * 31 + key) % 10007;",
         ]);
         let (headers, key) = (headers.collect::<String>(), self.key(|depth| format!("(int)i{depth}")));
-        let (ty, index) = (self.loops[0].ty, if self.lastprivate { "(int)i0" } else { "0" });
+        let (ty, index) = (self.loops[0].ty, if self.keeps_index() { "(int)i0" } else { "0" });
         format!(
             "static void kernel{number}(int zero) {{\n{ty} i0;\n\
              int cells[{CELLS}] = {{0}}, total = 4000, team = 0, seed = 5, key, last = 0, offset = 2, trail = 0, hash = 0;\n\
@@ -155,7 +162,7 @@ impl Kernel {
             "!$omp ordered\ntrail = mod(trail * 31 + key, 10007)\n!$omp end ordered",
         ]);
         let (headers, key) = (headers.collect::<String>(), self.key(|depth| format!("int(i{depth})")));
-        let (ends, index) = ("end do\n".repeat(self.loops.len()), if self.lastprivate { "i0" } else { "0" });
+        let (ends, index) = ("end do\n".repeat(self.loops.len()), if self.keeps_index() { "i0" } else { "0" });
         format!(
             "subroutine kernel{number}(zero)\nuse omp_lib\n{declarations}\
              integer :: zero, cells(0:{CELLS} - 1), total, team, seed, key, last, offset, trail, hash, n\n\

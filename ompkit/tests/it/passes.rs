@@ -97,7 +97,7 @@ fn only_counted_loops_are_hoisted() {
     hoist("int t = 0; t < n; t++", "if (s > 1) break;", "not hoisted");
     hoist("int t = 0; t < n; t++", "n--;", "not hoisted");
     hoist("int t = 0; t < n; t++", "t++;", "not hoisted");
-    hoist("int t = 0; t < a[1]; t++", "", "not hoisted");
+    hoist("int t = 0; t < (int)a[1]; t++", "", "not hoisted");
 }
 
 #[test]
