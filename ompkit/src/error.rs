@@ -23,6 +23,14 @@ pub enum Error {
         /// The cause.
         source: io::Error,
     },
+    /// A file of settings, such as `ompkit.toml` or a baseline, cannot be understood.
+    #[error("{}: {message}", path.display())]
+    Malformed {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        message: String,
+    },
     /// A file is in no language that this build of the library reads.
     #[error("{} is not a C or Fortran source; name its language with -x", .0.display())]
     Language(PathBuf),
@@ -53,6 +61,11 @@ impl Error {
     /// For `map_err` after reading `path`.
     pub fn reading(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Read { path: path.into(), source }
+    }
+
+    /// For `map_err` after parsing `path`.
+    pub fn malformed<E: ToString>(path: impl Into<PathBuf>) -> impl FnOnce(E) -> Self {
+        move |error| Self::Malformed { path: path.into(), message: error.to_string().trim_end().to_owned() }
     }
 
     /// For `map_err` after writing `path`.

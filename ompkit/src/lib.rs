@@ -31,6 +31,7 @@ mod stages;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod toolchain;
+mod workspace;
 
 pub use error::Error;
 pub use file_system::{Disk, FileSystem, Memory, write_atomically};
@@ -48,6 +49,7 @@ pub use render::Style;
 pub use source_kind::SourceKind;
 pub use stages::{DumpFormat, Stage};
 pub use toolchain::{Cache, Compiler, CompilerKind, Probe, Toolchain};
+pub use workspace::{Manifest, Workspace, WorkspaceOptions};
 
 /// A fault at a place in a source file.
 pub type Diagnostic = omp_ir::Diagnostic<Span>;
