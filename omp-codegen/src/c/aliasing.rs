@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 
 use super::binding::Nature;
 use super::printer::Printer;
-use super::uses::region_range;
 
 impl<'a> Printer<'a, '_> {
     /// The arrays and pointers that `region` may treat as `restrict`.
@@ -17,7 +16,7 @@ impl<'a> Printer<'a, '_> {
     /// of these is the only way to its data.
     pub fn unaliased(&self, region: &Region) -> FxHashSet<SymbolId> {
         let (tree, construct) = (self.tree, &self.tree[region.construct]);
-        let Some(body) = construct.body.filter(|_| region_range(tree, region) == construct.range) else {
+        let Some(body) = construct.body.filter(|_| region.range == construct.range) else {
             return FxHashSet::default();
         };
         let is_restricted = |ty: &Type| matches!(ty, Type::C(it) if it.qualifiers.contains(Qualifiers::RESTRICT));

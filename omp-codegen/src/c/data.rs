@@ -225,13 +225,16 @@ impl<'a> Printer<'a, '_> {
     fn private_name(&mut self, id: SymbolId) -> String {
         let (tree, range) = (self.tree, self.frame.replaced);
         let name = tree[id].name;
-        let is_hidden = |role: &Role| matches!(*role, Role::Name(other, _) if other != id && tree[other].name == name && !tree[other].is_declared_in(range) && tree[other].is_variable());
         let is_inner = tree[id].is_declared_in(range) && self.has_homonym(id);
-        if is_inner && self.uses.roles[range.indices()].iter().any(is_hidden) {
-            self.fresh(&name.to_str())
-        } else {
-            name.to_string()
-        }
+        let outer = |role: &Role| match *role {
+            Role::Name(other, _) if tree[other].is_variable() && !tree[other].is_declared_in(range) => {
+                Some(tree[other].name)
+            }
+            _ => None,
+        };
+        let collect = || self.uses.roles[range.indices()].iter().filter_map(outer).collect();
+        let is_taken = is_inner && self.outer_names.entry(range).or_insert_with(collect).contains(&name);
+        if is_taken { self.fresh(&name.to_str()) } else { name.to_string() }
     }
 
     /// Room for a copy of the element or section `original`.

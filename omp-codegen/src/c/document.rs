@@ -42,12 +42,11 @@ pub(super) struct Document<'a> {
     pub conditionals: Conditionals,
     /// The lines that change a macro, each with its name.
     pub macro_lines: Vec<(Range<usize>, Name)>,
-    /// The `#pragma pack` lines.
-    pub pack_lines: Vec<Range<usize>>,
     /// The offsets at which the text jumps to another line or file.
     pub jumps: Vec<(usize, Location)>,
     /// The tokens before this one come from the command line's forced includes.
     pub first_token: u32,
+    pragmas: Vec<Range<usize>>,
     spans: Vec<Range<u32>>,
     invocations: Vec<Invocation>,
     newlines: Vec<u32>,
@@ -64,7 +63,7 @@ impl<'a> Document<'a> {
             outline,
             conditionals: Conditionals::default(),
             macro_lines: Vec::new(),
-            pack_lines: Vec::new(),
+            pragmas: Vec::new(),
             jumps: Vec::new(),
             first_token: 0,
             spans: Vec::with_capacity(tokens.len()),
@@ -114,6 +113,19 @@ impl<'a> Document<'a> {
     /// The text of `range`, which is not empty.
     pub fn bytes(&self, range: TokenRange) -> Range<usize> {
         self.extent(range.start).start..self.extent(range.end.saturating_sub(1)).end
+    }
+
+    /// The `#pragma` lines in `bytes` whose first or second word is one of `words`.
+    pub fn pragmas(&self, bytes: Range<usize>, words: &[&str]) -> Vec<String> {
+        let lines = self.pragmas[self.pragmas.partition_point(|line| line.start < bytes.start)..].iter();
+        let lines = lines
+            .take_while(|line| line.start < bytes.end)
+            .map(|line| String::from_utf8_lossy(&self.text[line.clone()]));
+        let is_wanted = |line: &str| {
+            let own = line.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').filter(|word| !word.is_empty());
+            own.skip(1).take(2).any(|word| words.contains(&word))
+        };
+        lines.filter(|line| is_wanted(line)).map(String::from).collect()
     }
 
     pub fn location(&self, offset: usize) -> Location {
@@ -232,7 +244,7 @@ impl Builder<'_, '_> {
             LineKind::Define(name) | LineKind::Undef(name) | LineKind::PushMacro(name) | LineKind::PopMacro(name) => {
                 self.document.macro_lines.push((bytes, name));
             }
-            LineKind::Pragma(word) if word == "pack" => self.document.pack_lines.push(bytes),
+            LineKind::Pragma(_) => self.document.pragmas.push(bytes),
             _ => self.hide(line.tokens, bytes),
         }
     }

@@ -263,28 +263,39 @@ impl<'a> Printer<'a, '_> {
         names
             .iter()
             .for_each(|name| out.line(None, "", &format!("#define {name} {}", quote(self.job.name.as_bytes()))));
+        let [before, rest] = if own.is_empty() { Default::default() } else { self.pragmas_around(own, "diagnostic") };
+        before.iter().for_each(|text| out.line(None, "", text));
         out.line(Some(location), "", &format!("{head} {{"));
+        self.floating_point_pragmas().iter().for_each(|text| out.line(None, "", text));
         let (lines, braces) = self.prologue(first, &mut imports);
         lines.iter().for_each(|text| out.line(self.marker(line), "    ", text));
         out.append(body);
         out.line(self.marker(line), "", &"}".repeat(braces + 1));
         names.iter().for_each(|name| out.line(None, "", &format!("#undef {name}")));
+        rest.iter().for_each(|text| out.line(None, "", text));
         after.iter().for_each(|text| out.line(self.marker(line), "", text));
         self.after.push((self.depth, out));
         imports
+    }
+
+    /// The host's pragmas of one kind before and after `range`. Between them, code is in the state that it was in.
+    pub fn pragmas_around(&self, range: TokenRange, word: &str) -> [Vec<String>; 2] {
+        let (host, own) = (self.document.bytes(self.job.range()), self.document.bytes(self.job.in_unit(range)));
+        [host.start..own.start, own.end..host.end].map(|bytes| self.document.pragmas(bytes, &[word]))
+    }
+
+    /// The pragmas that open the host's body and decide how it computes.
+    fn floating_point_pragmas(&self) -> Vec<String> {
+        let host = self.tree.procedures.values().find(|it| it.host.is_none());
+        let gap = host.map_or(0..0, |it| self.document.gap(self.job.start + self.tree[it.body].range.start + 1));
+        self.document.pragmas(gap, &["STDC", "fp", "float_control"])
     }
 
     /// The lines that open an outlined function, and the number of braces that they leave open.
     fn prologue(&self, first: Option<String>, imports: &mut Imports) -> (Vec<String>, usize) {
         imports.declarations.sort_by_key(|declaration| declaration.token);
         // Declarations from different scopes can share one, unless a name means two things.
-        let is_ambiguous = |symbol: &omp_ast::Symbol| {
-            !symbol.is_variable()
-                && symbol.name != Name::EMPTY
-                && symbol.home != omp_ast::Home::File
-                && self.uses.is_ambiguous(symbol.name, symbol.kind == SymbolKind::Tag, true)
-        };
-        let keeps_scopes = !imports.types.is_empty() && self.tree.symbols.values().any(is_ambiguous);
+        let keeps_scopes = self.uses.has_ambiguous_types;
         let (mut lines, mut braces, mut scope) = (Vec::from_iter(first), 0, None);
         for declaration in &mut imports.declarations {
             if keeps_scopes

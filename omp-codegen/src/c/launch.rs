@@ -11,7 +11,6 @@ use super::function::Heading;
 use super::import::{Content, Field, Imports};
 use super::printer::Printer;
 use super::types::{Spelled, WITNESS, ask, symbol_type};
-use super::uses::region_range;
 
 /// The data block of a launch.
 pub(super) struct DataBlock {
@@ -49,7 +48,7 @@ impl<'a> Printer<'a, '_> {
     fn outline_region(&mut self, id: RegionId, name: &str, tag: &str) -> Vec<Field> {
         let region = &self.code.regions[id];
         let data = self.common_name("data");
-        let mut imports = Imports::new(region_range(self.tree, region), data);
+        let mut imports = Imports::new(region.range, data);
         for capture in &region.captures {
             let ty = match capture.variable {
                 Variable::Symbol(symbol) if !self.is_passed(symbol, capture.mode) => continue,

@@ -30,7 +30,7 @@ impl<'a> Printer<'a, '_> {
 
     fn for_statement(&mut self, counted: &'a Loop) {
         let variable = self.place(&counted.variable);
-        let (name, ty) = (variable.value(), ask(&variable.ty));
+        let (name, ty) = (variable.target(), ask(&variable.ty));
         let spelled = self.type_of(&assignable(&variable.ty), &name);
         let first = self.assigned(&variable.ty, &counted.first);
         let is_wide = ty.element_size().is_some_and(|size| size >= 4);
@@ -42,6 +42,7 @@ impl<'a> Printer<'a, '_> {
                 if step < 0 || counted.first != Expr::Integer(0) {
                     end = format!("{} {sign} {end}", self.operand(&counted.first, Precedence::Sum));
                 }
+                variable.read.set(true);
                 let end = self.temporary("end", &spelled, &format!("({})({end})", spelled.declare("")));
                 format!("for ({name} = {first}; {name} {test} {end}; {name}{sign}{sign})")
             }

@@ -140,6 +140,8 @@ pub(super) struct Printer<'a, 'p> {
     pub function_names: FxHashMap<FunctionId, String>,
     /// Names that were made up for things of the user's, by what they stand for.
     pub made_names: FxHashMap<String, String>,
+    /// The names of the variables from outside that each replaced range uses, as far as they were asked for.
+    pub outer_names: FxHashMap<TokenRange, FxHashSet<Name>>,
     /// Whether places are wanted only for their types.
     pub inquiring: bool,
     diagnostics: Vec<ItemDiagnostic>,
@@ -192,6 +194,7 @@ impl<'a, 'p> Printer<'a, 'p> {
             region_names: FxHashMap::default(),
             function_names: FxHashMap::default(),
             made_names: FxHashMap::default(),
+            outer_names: FxHashMap::default(),
             inquiring: false,
             diagnostics: Vec::new(),
         }

@@ -209,14 +209,8 @@ impl Printer<'_, '_> {
 
     /// `declaration` among all the host's `#pragma pack` lines, so that it is laid out as it was at `token`.
     fn packed_as(&self, token: u32, declaration: String) -> String {
-        let (document, host) = (self.document, self.document.bytes(self.job.range()));
-        let before = |offset: usize| document.pack_lines.partition_point(|line| line.start < offset);
-        let (first, own) = (before(host.start), before(document.span(self.job.start + token).start));
-        let lines = document.pack_lines[first..before(host.end)].iter();
-        let mut lines: Vec<_> =
-            lines.map(|it| String::from_utf8_lossy(&document.text[it.clone()]).into_owned()).collect();
-        lines.insert(own.saturating_sub(first).min(lines.len()), declaration);
-        lines.join("\n")
+        let [before, after] = self.pragmas_around(TokenRange::at(token), "pack");
+        [before, vec![declaration], after].concat().join("\n")
     }
 
     /// Tokens of a declaration that is repeated at the top of an outlined function.

@@ -233,8 +233,9 @@ impl<'a> Printer<'a, '_> {
             }
             return None;
         }
+        let is_assigned = matches!(access, Access::Write | Access::Update);
         if !self.is_rebound(Variable::Symbol(id)) && !self.is_foreign(id) && !self.uses.hoisted.contains(&id) {
-            if access != Access::Write || symbol.home == Home::File {
+            if !is_assigned || symbol.home == Home::File {
                 self.frame.read.insert(id);
             }
             return None;
@@ -245,7 +246,7 @@ impl<'a> Printer<'a, '_> {
         }
         let text = match &place.pointer {
             Some(_) if place.nature == Nature::Decayed && self.decays(token as usize, access) => place.address(),
-            _ if access == Access::Write => place.target(),
+            _ if is_assigned => place.target(),
             _ => place.value(),
         };
         (symbol.name != text.as_str()).then_some(text)

@@ -1,6 +1,6 @@
 //! Statements of threaded code.
 
-use omp_ast::{ExprId, ExprKind, StmtKind};
+use omp_ast::{ExprId, ExprKind, StmtId, StmtKind};
 use omp_lower::code::{Block, Expr, LabelId, LocalId, LocalKind, Stmt};
 
 use super::binding::Place;
@@ -54,6 +54,12 @@ impl<'a> Printer<'a, '_> {
 
     fn print_statement(&mut self, statement: &'a Stmt, is_last: bool) {
         match statement {
+            // Without braces, the next generated line could look like part of its body.
+            Stmt::Source(source, replacements) if self.has_bare_body(*source) => {
+                self.open("");
+                self.source_statement(*source, replacements);
+                self.close();
+            }
             Stmt::Source(source, replacements) => {
                 if matches!(self.tree[*source].kind, StmtKind::Declaration(_)) {
                     self.note_user_names();
@@ -135,6 +141,12 @@ impl<'a> Printer<'a, '_> {
             Stmt::Atomic(atomic) => self.atomic(atomic),
             Stmt::Fence(order) => self.statement(&format!("__atomic_thread_fence({});", super::atomic::order(*order))),
         }
+    }
+
+    fn has_bare_body(&self, statement: StmtId) -> bool {
+        let statement = &self.tree[statement];
+        matches!(statement.kind, StmtKind::If(_) | StmtKind::For { .. } | StmtKind::While { tests_first: true, .. })
+            && self.tree.tokens_of(statement.range).last().is_some_and(|last| last.text == ";")
     }
 
     pub fn declare_local(&mut self, local: LocalId, value: Option<&Expr>) {

@@ -1,8 +1,8 @@
 //! What the tokens and names of one function mean, in the form that printing asks for.
 
-use omp_ast::{Access, Attributes, ExprKind, Home, StmtId, StmtKind, SymbolId, SymbolKind, Tree};
-use omp_ir::{Name, TokenRange};
-use omp_lower::code::{Expr, LocalId, Region, Stmt, Variable};
+use omp_ast::{Access, Attributes, ExprKind, Home, StmtId, StmtKind, SymbolId, SymbolKind};
+use omp_ir::Name;
+use omp_lower::code::{Expr, LocalId, Region, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::literal::is_any;
@@ -40,6 +40,8 @@ pub(super) struct Uses {
     pub variant_calls: FxHashMap<u32, Vec<usize>>,
     /// Whether printing its tokens or keywords may need macros suspended.
     pub has_hazards: bool,
+    /// Whether one of its typedef names, tags or enumerators shares its name with another of its symbols.
+    pub has_ambiguous_types: bool,
     /// How many symbols of the function have each name, tags apart.
     homonyms: FxHashMap<(bool, Name), u32>,
 }
@@ -69,6 +71,7 @@ impl Uses {
             mentioned: FxHashSet::default(),
             variant_calls: FxHashMap::default(),
             has_hazards: !hazards.is_empty() && words.any(|word| hazards.contains(&word)),
+            has_ambiguous_types: false,
             homonyms: FxHashMap::default(),
         };
         for reference in
@@ -86,6 +89,9 @@ impl Uses {
         for symbol in tree.symbols.values().filter(|it| it.home != Home::File) {
             *this.homonyms.entry((symbol.kind == SymbolKind::Tag, symbol.name)).or_default() += 1;
         }
+        let mut types =
+            tree.symbols.values().filter(|it| !it.is_variable() && it.name != Name::EMPTY && it.home != Home::File);
+        this.has_ambiguous_types = types.any(|it| this.is_ambiguous(it.name, it.kind == SymbolKind::Tag, true));
         for (index, call) in tree.variant_calls.iter().enumerate() {
             if let ExprKind::Call { callee, .. } = tree[call.call].kind {
                 this.variant_calls.entry(tree[tree.strip_parens(callee)].range.start).or_default().push(index);
@@ -139,22 +145,9 @@ fn roles(job: &Job<'_>) -> Vec<Role> {
     roles
 }
 
-/// The tokens whose declarations are printed in the function of `region`.
-pub(super) fn region_range(tree: &Tree, region: &Region) -> TokenRange {
-    let mut range = tree[region.construct].range;
-    for statement in &region.body {
-        statement.walk(&mut |statement| {
-            if let Stmt::Source(source, _) = statement {
-                range = range.cover(tree[*source].range);
-            }
-        });
-    }
-    range
-}
-
 /// The thread-local statics of the function that `region` uses and does not declare.
 fn thread_locals<'a>(job: &Job<'a>, region: &'a Region) -> impl Iterator<Item = SymbolId> + use<'a> {
-    let (tree, range) = (job.tree, region_range(job.tree, region));
+    let (tree, range) = (job.tree, region.range);
     let captured = region.captures.iter().filter_map(|capture| match capture.variable {
         Variable::Symbol(symbol) => Some(symbol),
         Variable::Local(_) => None,

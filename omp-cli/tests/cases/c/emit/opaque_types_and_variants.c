@@ -36,8 +36,11 @@ int main(void)
 #pragma pack(pop)
     struct loose { char c; int i; } loose = {1, 300};
     int sum = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma omp parallel num_threads(2) reduction(+: sum)
-    sum += tight.i + loose.i + (int)sizeof tight;
+    sum += tight.i + loose.i + 5 * (sum + 5 == sizeof tight);
+#pragma GCC diagnostic pop
     CHECK(sum == 650 && twice(0, 21) == 42 && one() == 1);
     return 0;
 }
