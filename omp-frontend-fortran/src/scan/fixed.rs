@@ -83,7 +83,9 @@ impl Scanner<'_> {
                 if self.note_near_miss(line.clone(), line.start) || text.get(1) != Some(&b'$') {
                     return None;
                 }
-                if !label.all(|it| *it == b' ' || it.is_ascii_digit()) {
+                let takes_label =
+                    text.iter().take(6).any(|&it| it == b'\t') || matches!(text.get(5), None | Some(b' ' | b'0'));
+                if !label.all(|it| *it == b' ' || (takes_label && it.is_ascii_digit())) {
                     return None;
                 }
                 self.out.sentinels.push(self.span(line.start..line.start + 2));

@@ -72,11 +72,13 @@ impl Scanner<'_> {
         let mut quote = before.as_ref().and_then(|open| open.quote);
         if before.is_some() {
             code.start = skip_blanks(self.text, code.clone());
+            // A token may go on directly after a sentinel, with no `&`.
+            let follows_sentinel = !self.text[code.start - 1].is_ascii_whitespace();
             match self.text[code.clone()].first() {
                 Some(b'&') => code.start += 1,
                 None => return before,
                 Some(b'!') if quote.is_none() => return before,
-                _ if quote.is_none() => self.joined.push(b' ', code.start),
+                _ if quote.is_none() && !follows_sentinel => self.joined.push(b' ', code.start),
                 _ => {}
             }
         } else if mode == Mode::Directive {

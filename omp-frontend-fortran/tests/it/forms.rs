@@ -74,7 +74,7 @@ fn the_line_length_can_be_raised() {
 #[test]
 fn sentinels_are_joined_in_both_forms() {
     let expected = "i = 1 + 2 ; { parallel do private ( i ) } end ;";
-    let fixed = "      I = 1\nC$   & + 2\nC$Id\nc$omp parallel do\nC x\n*$OMP+ private(I)\n      END\n";
+    let fixed = "      I = 1\nC$   & + 2\nC$Id\nC$ 10&3\nc$omp parallel do\nC x\n*$OMP+ private(I)\n      END\n";
     assert_eq!(tokens("a.f", fixed), expected);
     assert_eq!(
         tokens("a.f", "      I = 1+2\nC$OMP PAR ALLEL DO PRI VATE(I)\n      END\n"),
@@ -82,6 +82,11 @@ fn sentinels_are_joined_in_both_forms() {
     );
     let free = "!$ i = 1 &\n!$& + &\n!$2\n!$acc loop\n !$OMP parallel do & ! x\n\n!$omp pri&\n!$omp&vate(i)\nend";
     assert_eq!(tokens("a.f90", free), expected);
+}
+
+#[test]
+fn a_token_may_go_on_after_a_sentinel() {
+    assert_eq!(tokens("a.f90", "!$ i = 4&\n!$2\n!$omp bar&\n!$omprier\nend"), "i = 42 ; { barrier } end ;");
 }
 
 #[test]
