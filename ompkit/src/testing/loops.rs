@@ -109,6 +109,10 @@ impl Kernel {
         let is_plain = matches!(self.construct, Construct::ParallelFor | Construct::ForInParallel);
         let outer = self.loops[0].clone();
         for (depth, it) in self.loops.iter_mut().enumerate() {
+            // gfortran 12 crashes on a collapsed `simd` nest with other steps.
+            if matches!(self.construct, Construct::Simd | Construct::ParallelForSimd) && self.collapse > 1 {
+                it.step = it.step.signum();
+            }
             it.ragged &= depth > 0 && it.step == 1 && outer.step == 1 && is_plain;
             it.ty = if it.ragged { outer.ty } else { it.ty };
         }
