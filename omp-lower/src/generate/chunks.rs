@@ -137,9 +137,10 @@ impl<'a> Generator<'a> {
         let mut quotient = at.clone();
         let mut indices = Vec::new();
         for (position, level) in space.collapsed().iter().enumerate().rev() {
-            let index = if position == 0 { quotient.clone() } else { &quotient % &level.count };
+            let count = divisor(&level.count);
+            let index = if position == 0 { quotient.clone() } else { &quotient % &count };
             indices.insert(0, Expr::from(self.code.variable(&mut start, "index", Scalar::Long, index)));
-            quotient = quotient / &level.count;
+            quotient = quotient / count;
         }
         let column = indices[outer.len()].clone();
         let mut row = Block::new();
@@ -153,9 +154,7 @@ impl<'a> Generator<'a> {
         });
         let row = block![row, work, at.clone().advance(length), column.set(0), carry];
         let chunk = block![start, Stmt::While(at.below(&range.high), row)];
-        let is_empty = !Expr::from(0).below(&space.count);
-        let chunk =
-            if is_empty == true.into() { Block::new() } else { range.low.clone().below(&range.high).then(chunk) };
+        let chunk = block![Stmt::If(range.low.clone().below(&range.high), chunk, Block::new())];
         Self::each_chunk(share, chunk)
     }
 
@@ -201,6 +200,11 @@ impl<'a> Generator<'a> {
         }
         block![Stmt::Block(code)]
     }
+}
+
+/// `count`, to divide by in code that runs only if it is not zero. Compilers refuse a constant zero even there.
+pub(super) fn divisor(count: &Expr) -> Expr {
+    if *count == 0.into() { 1.into() } else { count.clone() }
 }
 
 /// Runs `body` for each iteration of `levels`, without their intervening code.

@@ -43,7 +43,7 @@ impl<'a> Generator<'a> {
             block.extend(if clause.has(DoacrossType::Source) {
                 self.runtime.post(&mut self.code, current())
             } else if clause.has(Keyword::OmpCurIteration) {
-                self.wait_for_previous(current(), size(&space[1]))
+                self.wait_for_previous(current(), chunks::divisor(&size(&space[1])))
             } else {
                 self.wait_for_sink(&space, clause.list())
             });
