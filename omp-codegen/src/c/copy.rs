@@ -26,13 +26,13 @@ impl Writer<'_> {
         self.copy(self.document.gap(token));
     }
 
-    /// Copies `range` with the gaps on both sides.
-    pub fn copy_around(&mut self, range: TokenRange, rewrites: &Rewrites) {
-        self.copy_gap(range.start);
+    /// Copies `range` with the gap before it, and that after it up to `end`.
+    pub fn copy_around(&mut self, range: TokenRange, end: usize, rewrites: &Rewrites) {
         if !range.is_empty() {
+            self.copy_gap(range.start);
             self.copy_tokens(range, rewrites);
-            self.copy_gap(range.end);
         }
+        self.copy(self.document.gap(range.end).start..end);
     }
 
     /// Copies from the first token of `range` to its last.

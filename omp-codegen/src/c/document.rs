@@ -46,6 +46,8 @@ pub(super) struct Document<'a> {
     pub jumps: Vec<(usize, Location)>,
     /// The tokens before this one come from the command line's forced includes.
     pub first_token: u32,
+    /// Where each directive line ends.
+    line_ends: Vec<usize>,
     pragmas: Vec<Range<usize>>,
     spans: Vec<Range<u32>>,
     invocations: Vec<Invocation>,
@@ -63,6 +65,7 @@ impl<'a> Document<'a> {
             outline,
             conditionals: Conditionals::default(),
             macro_lines: Vec::new(),
+            line_ends: Vec::new(),
             pragmas: Vec::new(),
             jumps: Vec::new(),
             first_token: 0,
@@ -108,6 +111,17 @@ impl<'a> Document<'a> {
     pub fn gap(&self, token: u32) -> Range<usize> {
         let end = self.extent(token).start;
         token.checked_sub(1).map_or(0, |before| self.extent(before).end).min(end)..end
+    }
+
+    /// Where the comments start that stand on lines of their own before `token`, with no directive line among them.
+    pub fn comments_before(&self, token: u32) -> usize {
+        let gap = self.gap(token);
+        let line = self.line_ends[..self.line_ends.partition_point(|&end| end <= gap.end)].last().copied();
+        let jump = self.jumps[..self.jumps.partition_point(|jump| jump.0 <= gap.end)].last().map(|jump| jump.0);
+        let start = gap.start.max(line.max(jump).unwrap_or(0));
+        let text = &self.text[start..gap.end];
+        let blanks = &text[..text.len() - text.trim_ascii_start().len()];
+        memchr::memrchr(b'\n', blanks).map_or(if start == 0 { 0 } else { gap.end }, |at| start + at + 1)
     }
 
     /// The text of `range`, which is not empty.
@@ -239,6 +253,7 @@ impl Builder<'_, '_> {
             _ => self.copy(end),
         }
         let bytes = offset..self.document.text.len();
+        self.document.line_ends.push(bytes.end);
         match line.kind {
             LineKind::Conditional { branch, taken } => self.document.conditionals.add(bytes, branch, taken),
             LineKind::Define(name) | LineKind::Undef(name) | LineKind::PushMacro(name) | LineKind::PopMacro(name) => {

@@ -89,13 +89,13 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     let mut out = Writer::new(&document, &hazards);
     let mut copied = document.first_token;
     for job in &jobs {
-        out.copy_around(TokenRange::new(copied, job.start), &rewrites);
+        out.copy_around(TokenRange::new(copied, job.start), document.comments_before(job.start), &rewrites);
         let printer = Printer::new(job, &out, &mut preamble, &declarations, &linked);
         let faults = printer.print(&mut out, &rewrites);
         diagnostics.extend(faults.into_iter().map(|it| it.map(|range| job.origins.span(range))));
         copied = job.range().end;
     }
-    out.copy_around(TokenRange::new(copied, outline.tokens.len() as u32), &rewrites);
+    out.copy_around(TokenRange::new(copied, outline.tokens.len() as u32), document.text.len(), &rewrites);
     let declarative = items.iter().filter(|item| item.kind(db) == ItemKind::Declarations);
     let mentioned = declarations.static_functions(declarative.flat_map(|item| item.tokens(db)));
     if !mentioned.is_empty() {

@@ -17,7 +17,7 @@ use super::uses::Uses;
 use super::writer::Writer;
 use crate::{CANNOT_EMIT, LineMarkers};
 
-const INDENT: &str = "    ";
+pub(super) const INDENT: &str = "    ";
 
 /// A function of the user's that changes.
 pub(super) struct Job<'a> {
@@ -210,6 +210,7 @@ impl<'a, 'p> Printer<'a, 'p> {
         if !code.replacements.is_empty() {
             self.frame.out.save_macros(self.document.bytes(job.range()));
         }
+        self.frame.out.copy(self.document.comments_before(job.start)..self.document.gap(job.start).end);
         self.name_functions();
         self.source(TokenRange::new(0, job.length), &code.replacements);
         code.functions.iter().for_each(|(id, _)| self.generated_function(id));
@@ -219,7 +220,8 @@ impl<'a, 'p> Printer<'a, 'p> {
         self.after.sort_by_key(|function| function.0);
         self.after.drain(..).for_each(|(_, function)| own.append(function));
         own.release_macros();
-        self.before.iter().for_each(|line| out.line(None, "", line));
+        let blank = self.before.first().map(|_| "");
+        self.before.iter().map(String::as_str).chain(blank).for_each(|line| out.line(None, "", line));
         out.append_function(own);
         self.diagnostics
     }

@@ -8,8 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::binding::Nature;
 use super::copy::rewrites_in;
 use super::literal::{directive_comment, is_any, push_token};
-use super::printer::Printer;
+use super::printer::{INDENT, Printer};
 use super::uses::Role;
+
+/// How many tokens of directives are searched for the code that sets their indentation.
+const LONGEST_DIRECTIVES: usize = 1000;
 
 impl<'a> Printer<'a, '_> {
     /// Copies one of the user's statements, with the comments and pragmas before it.
@@ -94,18 +97,22 @@ impl<'a> Printer<'a, '_> {
         (self.frame.line, self.frame.replaced, self.frame.indent) = (outer_line, outer_range, outer_indent);
     }
 
-    /// The indentation of the first statement of `range` that is no directive, since those often start in column one.
+    /// The indentation of the first code from `range` on, since directives often start in column one.
     fn indent_of(&self, range: TokenRange) -> String {
-        let tokens = self.tree.tokens_of(range);
-        let follows_directive =
-            |pair: &[Token]| pair[0].kind == TokenKind::PragmaEnd && pair[1].kind != TokenKind::PragmaStart;
-        let first = tokens
-            .windows(2)
-            .position(follows_directive)
-            .map_or(range.start.saturating_sub(1), |at| range.start + at as u32 + 1);
-        let line = self.document.line_before(self.document.span(self.job.start + first).start);
-        let own: String =
+        let tokens = self.tree.tokens_of(TokenRange::new(range.start, self.job.length));
+        let is_code = |pair: &[Token]| pair[0].kind == TokenKind::PragmaEnd && pair[1].kind != TokenKind::PragmaStart;
+        let has_directive = tokens.first().is_some_and(|token| token.kind == TokenKind::PragmaStart);
+        let first = if has_directive {
+            tokens.windows(2).take(LONGEST_DIRECTIVES).position(is_code).map_or(0, |at| at + 1)
+        } else {
+            0
+        };
+        let line = self.document.line_before(self.document.span(self.job.start + range.start + first as u32).start);
+        let mut own: String =
             line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).map(|&byte| char::from(byte)).collect();
+        if tokens.get(first).is_some_and(|token| token.kind == TokenKind::RightBrace) {
+            own += INDENT;
+        }
         if self.frame.braces.is_empty() || own.len() > self.frame.indent.len() {
             own
         } else {

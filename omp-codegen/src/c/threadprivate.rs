@@ -1,7 +1,7 @@
 //! Threadprivate variables, which are `__thread` on every declaration.
 
 use omp_ast::{Attributes, Home, StmtKind, SymbolId, Tree};
-use omp_ir::{DirectiveKind, Name, Token, TokenKind, TokenRange};
+use omp_ir::{DirectiveKind, Name, Token, TokenFlags, TokenKind, TokenRange};
 use rustc_hash::FxHashSet;
 
 use super::literal::{closing, is_any, spell};
@@ -73,12 +73,13 @@ pub(super) fn declaration_rewrites(
     for (declarator, is_marked) in splits {
         let before = &tokens[..declarator.start as usize];
         let Some(comma) = before.iter().rposition(|it| it.kind == TokenKind::Comma) else { continue };
-        let mut specifiers = repeated.clone();
+        let is_spaced = tokens.get(comma + 1).is_some_and(|it| it.flags.contains(TokenFlags::SPACE_BEFORE));
+        let (mut specifiers, blank) = (repeated.clone(), if is_spaced { "" } else { " " });
         if is_marked {
             let (index, text) = with_thread(&specifiers);
             specifiers[index].text = Name::new(text);
         }
-        rewrites.push((comma as u32, format!("; {} ", spell(&specifiers))));
+        rewrites.push((comma as u32, format!("; {}{blank}", spell(&specifiers))));
     }
     rewrites
 }

@@ -132,7 +132,11 @@ fn role(tree: &Tree, construct: ConstructId) -> Role {
 
 fn schedule(tree: &Tree, construct: ConstructId) -> Schedule {
     let Some(clause) = tree[construct].clause(ClauseKind::Schedule) else { return Schedule::STATIC };
-    let kind = clause.keyword().filter(|kind| *kind != ScheduleKind::Auto).unwrap_or(ScheduleKind::Static);
+    // Only a static schedule gives the same iterations to the same threads in the next loop.
+    let is_reproducible =
+        tree[construct].clause(ClauseKind::Order).is_some_and(|it| !it.has(omp_ir::OrderModifier::Unconstrained));
+    let kind =
+        clause.keyword().filter(|kind| *kind != ScheduleKind::Auto && !is_reproducible).unwrap_or(ScheduleKind::Static);
     let monotonic = kind == ScheduleKind::Static
         || clause.has(ScheduleOrdering::Monotonic)
         || tree[construct].has(ClauseKind::Ordered);

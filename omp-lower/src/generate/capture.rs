@@ -1,7 +1,7 @@
 //! Outlining: what a region takes from the code around it, and how.
 
 use omp_ast::{Access, Analysis, Attributes, ConstructId, Sharing, SymbolId, SymbolKind, Tree};
-use omp_ir::{DirectiveKind, TokenRange};
+use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Generator;
@@ -47,6 +47,12 @@ impl Generator<'_> {
             if variable.sharing == Sharing::Firstprivate {
                 *entry = Sharing::Firstprivate;
             }
+        }
+        // The subscripts of a list item count as evaluated when the task is created, even if they name shared scalars.
+        if let Some(body) = self.tree[construct].body.filter(|_| self.tree[construct].has(ClauseKind::InReduction)) {
+            let used: FxHashSet<_> =
+                self.analysis.references_in(self.tree[body].range).iter().map(|it| it.symbol).collect();
+            sharing.retain(|symbol, sharing| *sharing != Sharing::Shared || used.contains(symbol));
         }
         let is_outside = |variable: &Variable| match *variable {
             Variable::Symbol(symbol) => !self.tree[symbol].is_declared_in(range),

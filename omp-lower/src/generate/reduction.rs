@@ -37,7 +37,6 @@ impl Generator<'_> {
     ) {
         let clause = &self.tree[leaf].clauses[reduction.clause];
         let (original, copy) = self.reduction_item(environment, reduction);
-        environment.start.extend(self.initialize(reduction, &copy, &original));
         environment.written.insert(reduction.symbol);
         if matches!(reduction.operation, ReductionOperation::Declared(_)) {
             environment.read.insert(reduction.symbol);
@@ -47,6 +46,13 @@ impl Generator<'_> {
         // combines straight into the original, which the registry finds from the copy.
         let joins = clause.kind == ClauseKind::InReduction;
         let home = if joins { self.reduction_home(environment, reduction) } else { original.clone().address() };
+        let mut first = original.clone();
+        if joins && matches!(reduction.operation, ReductionOperation::Declared(_)) {
+            let alias = self.item_alias(reduction.symbol, self.part(reduction), "home");
+            environment.start.push(Stmt::View { alias, like: copy.clone(), address: home.clone() });
+            first = alias.into();
+        }
+        environment.start.extend(self.initialize(reduction, &copy, &first));
         let has_tasks = joins || clause.has(ReductionModifier::Task) || self.tree[leaf].kind == DirectiveKind::Taskloop;
         if has_tasks && self.may_create_tasks(leaf) {
             let address = copy.clone().address();
