@@ -17,6 +17,8 @@ macro_rules! codes {
     };
 }
 
+pub(crate) use codes;
+
 codes! {
     UNMATCHED_END "unmatched-end" Error
     "A construct lacks its `end` directive, an `end` directive closes nothing, or the two lie in different blocks."

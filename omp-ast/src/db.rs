@@ -23,6 +23,11 @@ pub trait Db: salsa::Database {
 
     /// The project's unit that defines the Fortran module `name`, if any does.
     fn module_source(&self, name: Name) -> Option<Unit>;
+
+    /// The project's units, in which procedures of other files are sought.
+    fn units(&self) -> &[Unit] {
+        &[]
+    }
 }
 
 /// A file's bytes.

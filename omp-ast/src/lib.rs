@@ -6,12 +6,14 @@
 
 mod analysis;
 mod bridge;
+pub mod check;
 mod codes;
 mod config;
 mod db;
 pub mod dependence;
 pub mod dump;
 pub mod edit;
+pub mod effects;
 mod host;
 mod layout;
 mod outline;

@@ -21,7 +21,7 @@ pub(crate) struct Database {
 struct Shared {
     file_system: Box<dyn FileSystem>,
     files: RwLock<Files>,
-    fortran_units: OnceLock<FortranUnits>,
+    unit_list: OnceLock<Units>,
 }
 
 #[derive(Default)]
@@ -32,23 +32,20 @@ struct Files {
     by_id: Vec<SourceFile>,
 }
 
-/// The units in which modules are sought.
+/// The units in which modules and procedures are sought.
 #[salsa::input]
-pub(crate) struct FortranUnits {
+pub(crate) struct Units {
     pub units: Vec<Unit>,
 }
 
 impl Database {
     pub fn new(file_system: Box<dyn FileSystem>) -> Self {
-        let shared = Shared { file_system, files: RwLock::default(), fortran_units: OnceLock::new() };
+        let shared = Shared { file_system, files: RwLock::default(), unit_list: OnceLock::new() };
         Self { storage: salsa::Storage::default(), shared: Arc::new(shared) }
     }
 
-    pub fn fortran_units(&self) -> FortranUnits {
-        *self
-            .shared
-            .fortran_units
-            .get_or_init(|| FortranUnits::builder(Vec::new()).durability(Durability::HIGH).new(self))
+    pub fn unit_list(&self) -> Units {
+        *self.shared.unit_list.get_or_init(|| Units::builder(Vec::new()).durability(Durability::HIGH).new(self))
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
@@ -104,8 +101,12 @@ impl Db for Database {
     }
 
     #[cfg(feature = "fortran")]
+    fn units(&self) -> &[Unit] {
+        self.unit_list().units(self)
+    }
+
     fn module_source(&self, name: Name) -> Option<Unit> {
-        crate::modules::sources(self, self.fortran_units()).get(&name).copied()
+        crate::modules::sources(self, self.unit_list()).get(&name).copied()
     }
 
     #[cfg(not(feature = "fortran"))]

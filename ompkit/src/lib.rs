@@ -14,6 +14,7 @@
 //! # Ok::<(), ompkit::Error>(())
 //! ```
 
+mod checks;
 mod database;
 mod error;
 mod file_system;
@@ -33,6 +34,7 @@ pub mod testing;
 mod toolchain;
 mod workspace;
 
+pub use checks::{Check, Coverage, codes};
 pub use error::Error;
 pub use file_system::{Disk, FileSystem, Memory, write_atomically};
 pub use flags::{Argument, Flags, Role};

@@ -7,13 +7,13 @@ use omp_frontend_fortran::{defined_modules, module_summary, summary_path};
 use omp_ir::Name;
 use rustc_hash::FxHashMap;
 
-use crate::database::FortranUnits;
+use crate::database::Units;
 use crate::{Project, Unit};
 
 /// The first unit that defines each module. An edit that adds or removes no module leaves it equal.
 #[salsa::tracked]
-pub(crate) fn sources(db: &dyn Db, units: FortranUnits) -> FxHashMap<Name, omp_ast::Unit> {
-    let units = units.units(db).iter().rev();
+pub(crate) fn sources(db: &dyn Db, units: Units) -> FxHashMap<Name, omp_ast::Unit> {
+    let units = units.units(db).iter().rev().filter(|unit| unit.language(db) == crate::Language::Fortran);
     units.flat_map(|&unit| defined_modules(db, unit).iter().map(move |&name| (name, unit))).collect()
 }
 

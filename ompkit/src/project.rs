@@ -59,9 +59,7 @@ impl Project {
         let settings = self.settings(config);
         let unit = Unit(omp_ast::Unit::builder(file, language, settings).durability(Durability::HIGH).new(&self.db));
         Arc::make_mut(&mut self.registry).units.push(unit);
-        if language == Language::Fortran {
-            self.change_fortran_units(|units| units.push(unit.0));
-        }
+        self.change_units(|units| units.push(unit.0));
         Ok(unit)
     }
 
@@ -77,9 +75,7 @@ impl Project {
     /// Removes a unit, so that its modules are no longer found.
     pub fn remove(&mut self, unit: Unit) {
         Arc::make_mut(&mut self.registry).units.retain(|&other| other != unit);
-        if self.language(unit) == Language::Fortran {
-            self.change_fortran_units(|units| units.retain(|&other| other != unit.0));
-        }
+        self.change_units(|units| units.retain(|&other| other != unit.0));
     }
 
     /// Changes how a unit is read.
@@ -171,8 +167,8 @@ impl Project {
         settings
     }
 
-    fn change_fortran_units(&mut self, change: impl FnOnce(&mut Vec<omp_ast::Unit>)) {
-        let input = self.db.fortran_units();
+    fn change_units(&mut self, change: impl FnOnce(&mut Vec<omp_ast::Unit>)) {
+        let input = self.db.unit_list();
         // Taking the list out saves copying it for each unit.
         let mut units = input.set_units(&mut self.db).with_durability(Durability::HIGH).to(Vec::new());
         change(&mut units);

@@ -18,6 +18,7 @@ const ATOMIC_STATEMENTS: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaits {
     Statement,
+    TwoStatements,
     End,
     /// All the loops that follow, which make a loop sequence in Fortran.
     Loops,
@@ -89,6 +90,9 @@ impl Bridge<'_, '_> {
             while let Some((index, _)) = grouping.open.pop_if(|open| is_complete && self.has_all(open.1, rest)) {
                 rest = self.complete(index, &mut grouping, rest);
             }
+            if let Some((_, awaits @ Awaits::TwoStatements)) = grouping.open.last_mut().filter(|_| is_complete) {
+                *awaits = Awaits::Statement;
+            }
         }
         self.abandon(0, &mut grouping, unpaired);
         grouping.statements
@@ -142,17 +146,39 @@ impl Bridge<'_, '_> {
             DirectiveKind::Atomic => {
                 let next = following.iter().take(ATOMIC_STATEMENTS + 1).enumerate();
                 let marker = next.filter_map(|(index, it)| Some((index, self.markers.get(it)?))).next();
-                marker.is_some_and(|(index, marker)| index > 1 && matches(directive, &marker.directive))
+                let end = marker.filter(|(_, marker)| matches(directive, &marker.directive)).map(|it| it.0);
+                let is_whole = |kind: &StmtKind| match kind {
+                    StmtKind::If(branches) => branches.otherwise.is_some(),
+                    _ => matches!(kind, StmtKind::Block { .. }),
+                };
+                let Some(&first) = following.first() else { return Some(Awaits::Statement) };
+                let first = &self.parser.tree()[first].kind;
+                if end.is_none() && directive.has(ClauseKind::Capture) && !is_whole(first) {
+                    return Some(Awaits::TwoStatements);
+                }
+                end.is_some_and(|index| index > 1)
             }
-            DirectiveKind::Sections => true,
             DirectiveKind::Fuse => return Some(Awaits::Loops),
-            _ => {
-                let tree = self.tree();
-                let is_strict = |&next: &StmtId| matches!(tree[next].kind, StmtKind::Block { scope: Some(_), .. });
-                directive.end_rule(language) == EndRule::Required && !following.first().is_some_and(is_strict)
-            }
+            leaf => directive.end_rule(language) == EndRule::Required && !self.is_strictly_structured(leaf, following),
         };
         Some(if awaits_end { Awaits::End } else { Awaits::Statement })
+    }
+
+    /// Whether a Fortran `block` construct is all the code of the directive before it.
+    fn is_strictly_structured(&mut self, leaf: DirectiveKind, following: &[StmtId]) -> bool {
+        let next = following.iter().take(MAX_CONSTRUCT_DEPTH).find_map(|it| self.markers.get(it));
+        let goes_on = next.is_some_and(|it| {
+            it.directive.name == DirectiveKind::Section
+                || it.directive.form == Form::End && it.directive.name.innermost() == leaf
+        });
+        let tree = self.tree();
+        let Some(StmtKind::Block { scope: Some(_), statements }) = following.first().map(|&it| &tree[it].kind) else {
+            return false;
+        };
+        let is_section =
+            |it: &StmtId| matches!(tree[*it].kind, StmtKind::Pragma(pragma) if tree.text(pragma.range) == "section");
+        // The first section may itself start with a `block`.
+        leaf != DirectiveKind::Sections || !goes_on || statements.iter().any(is_section)
     }
 
     /// Gives the directive at `index` all after it, and takes its optional `end` directive from `rest`.

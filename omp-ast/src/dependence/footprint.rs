@@ -13,6 +13,9 @@ use super::solver::Relation;
 
 use crate::{Access, Attributes, BinaryOp, ConstructId, ExprId, Home, ProcedureId, StmtId, SymbolId, Tree, TypeClass};
 
+/// The longest designator that is followed.
+pub(crate) const MAX_PATH: usize = 24;
+
 pub(crate) type LoopId = Idx<Loop>;
 pub(crate) type GuardId = Idx<Guard>;
 pub(crate) type ValueId = Idx<Value>;
@@ -32,6 +35,8 @@ pub struct Footprint {
     /// The context of each construct that is walked, and the orders of what lies inside it.
     pub(crate) constructs: ArenaMap<ConstructId, (Context, Range<u32>)>,
     pub(crate) procedures: ArenaMap<ProcedureId, Range<u32>>,
+    /// The constructs whose `if` clause is known to be false.
+    pub(crate) serialized: FxHashSet<ConstructId>,
     /// Where code synchronises by hand, with a spin loop or by passing a lock on. In order of their tokens.
     pub(crate) handshakes: Vec<u32>,
     /// The tokens at which each variable, or what it points to, may change, in order.
@@ -215,6 +220,8 @@ pub(crate) struct Value {
     pub is_volatile: bool,
     /// Whether it depends on which thread evaluates it.
     pub is_per_thread: bool,
+    /// Whether it is computed directly from the number of the thread.
+    pub names_thread: bool,
     /// Whether it is a test for equality, which few iterations may pass.
     pub is_equality: bool,
 }
@@ -244,6 +251,12 @@ pub(crate) fn any_in(tokens: &[u32], range: TokenRange) -> bool {
 }
 
 impl Location {
+    /// Whether a subscript follows the counter of this loop.
+    pub fn counts_with(&self, id: LoopId) -> bool {
+        let counts = |step: &Step| matches!(step, Step::Element(it) if it.atoms().any(|atom| atom == super::polynomial::Atom::Counter(id)));
+        self.path.iter().any(counts)
+    }
+
     pub fn is_indirect(&self) -> bool {
         self.path.contains(&Step::Through)
     }
@@ -256,6 +269,16 @@ impl Use {
 }
 
 impl Storage {
+    /// What `symbol` names in the code of `construct`.
+    pub fn of(tree: &Tree, analysis: &crate::Analysis, construct: Option<ConstructId>, symbol: SymbolId) -> Self {
+        use crate::Owner;
+        match (analysis.owner(tree, construct, symbol), Global::of(tree, symbol)) {
+            (Owner::Copy(owner, _) | Owner::Local(owner), _) => Self::Automatic(symbol, Some(owner)),
+            (Owner::Thread, Some(global)) => Self::Threadprivate(global),
+            (_, Some(global)) => Self::Static(global),
+            (_, None) => Self::Automatic(symbol, None),
+        }
+    }
     /// Whether each thread of `team`, or of the caller's team, has its own.
     pub fn is_per_thread(self, tree: &Tree, team: Option<ConstructId>) -> bool {
         match (self, team) {

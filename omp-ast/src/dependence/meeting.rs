@@ -57,7 +57,7 @@ pub(crate) struct Meeting<'a> {
     sufficient: System,
     is_exact: bool,
     /// Whether they meet only in different iterations of some loop.
-    is_shifted: bool,
+    pub is_shifted: bool,
     /// Whether each has a guard that the system lacks, and whether that is a test for equality.
     pub unknown_guards: [Option<bool>; 2],
 }
@@ -305,9 +305,11 @@ impl<'a> Meeting<'a> {
         let symbols = self.symbolic(difference);
         let mut ends = self.counters.iter().filter(|it| difference.get(it.1).is_some_and(|&factor| factor != 0));
         symbols.is_empty()
-            || ends.any(|(_, column, slack)| {
+            || ends.any(|(id, column, slack)| {
+                let is_fixed =
+                    self.footprint.loops[*id].slack.iter().flat_map(Polynomial::atoms).all(|atom| !self.differs(atom));
                 let at_end = slack.as_ref().and_then(|slack| combine(difference, 1, slack, difference[*column]));
-                at_end.is_some_and(|row| self.symbolic(&row).is_empty())
+                is_fixed && at_end.is_some_and(|row| self.symbolic(&row).is_empty())
             })
     }
 

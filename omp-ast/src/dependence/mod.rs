@@ -77,7 +77,7 @@ pub enum Certainty {
     Certain,
 }
 
-/// A clause that would remove the dependences on a scalar between the iterations of a loop.
+/// A clause that would remove the dependences on a scalar between the iterations of the outermost loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Remedy {
     /// Each iteration sets it before using it. It needs `lastprivate` if its value is used after the loop.
@@ -193,9 +193,8 @@ impl Footprint {
             if may_alias(self, tree, range, [first, second]) || variables[0] == variables[1] && is_own_pointer(first) {
                 results.push((vec![Direction::Any; loops.len()], Certainty::IfAliased));
             }
-            let remedy = (!results.is_empty() && statements[0] == statements[1])
-                .then(|| self.remedy(first, &uses[0], range))
-                .flatten();
+            let remedy =
+                (!results.is_empty() && statements[0] == statements[1]).then(|| self.remedy(first, &uses[0])).flatten();
             for (directions, certainty) in results {
                 let is_same_iteration = directions.iter().all(|&it| it == Direction::Equal);
                 if statements[0] != statements[1] || !is_same_iteration || first.order < second.order {
@@ -321,8 +320,8 @@ impl Footprint {
         }
     }
 
-    /// What would give each iteration its own copy of the scalar that `access` touches, among `uses` in `range`.
-    pub(crate) fn remedy(&self, access: &Use, uses: &[&Use], range: TokenRange) -> Option<Remedy> {
+    /// What would give each iteration its own copy of the scalar that `access` touches, among `uses`.
+    pub(crate) fn remedy(&self, access: &Use, uses: &[&Use]) -> Option<Remedy> {
         let same = || uses.iter().filter(|other| other.location.storage == access.location.storage);
         if same().any(|other| !other.location.path.is_empty() || other.trail.is_some()) {
             return None;
@@ -335,11 +334,7 @@ impl Footprint {
         // Each read must follow a write that runs whenever the read does.
         let covers = |write: &Use, read: &Use| {
             let mut guards = std::iter::successors(Some(read.context.guard), |it| Some(self.guards[(*it)?].parent));
-            let is_repeated = write.context.within.is_some_and(|it| range.contains_range(self.loops[it].range));
-            (is_repeated
-                || access.context.within.is_none_or(|it| !range.contains_range(self.loops[it].range))
-                || write.role == Role::Index)
-                && self.loops_around(read.context.within).map(Some).chain([None]).any(|it| it == write.context.within)
+            self.loops_around(read.context.within).map(Some).chain([None]).any(|it| it == write.context.within)
                 && guards.any(|guard| guard == write.context.guard)
         };
         let mut writes: Vec<&Use> = Vec::new();

@@ -3,16 +3,13 @@
 use omp_ir::{ClauseKind, Language, Name, TokenRange};
 use smallvec::SmallVec;
 
-use super::footprint::{Actual, Call, Global, Location, Lock, Path, Role, Step, Storage, Use};
+use super::footprint::{Actual, Call, Location, Lock, MAX_PATH, Path, Role, Step, Storage, Use};
 use super::walk::Walker;
 use crate::analysis::as_update;
 use crate::{
     Access, Argument, AtomicOperation, Attributes, BinaryOp, ConstructId, ExprId, ExprKind, Node, Owner, Sharing,
     Subscript, SymbolId, SymbolKind, Tree, TypeClass, UnaryOp, clause_operands,
 };
-
-/// The longest designator that is followed.
-const MAX_PATH: usize = 24;
 
 impl Walker<'_> {
     /// Records a full expression: its reads, then its calls, then its writes.
@@ -123,7 +120,8 @@ impl Walker<'_> {
             atomic.is_none() && self.context.construct.is_some_and(|it| tree[it].kind == omp_ir::DirectiveKind::Atomic);
         let recorded = self.touch(location, access, role, node.range);
         (recorded.class, recorded.size) = (node.ty.class(), node.ty.element_size());
-        recorded.is_exact = is_exact && !node.ty.is_volatile() && !is_faulty;
+        let is_unknown = recorded.location.symbol.is_some_and(|symbol| !tree[symbol].is_variable());
+        recorded.is_exact = is_exact && !is_unknown && !node.ty.is_volatile() && !is_faulty;
         recorded.locks.extend(is_atomic.then_some((Lock::Atomic, node.range.start)));
     }
 
@@ -154,24 +152,15 @@ impl Walker<'_> {
     fn locate(&self, symbol: SymbolId, path: Path) -> Location {
         let tree = self.tree;
         let mut construct = self.context.construct;
-        let storage = loop {
-            break match (self.analysis.owner(tree, construct, symbol), Global::of(tree, symbol)) {
-                // A copy of a pointer points where the original does.
-                (Owner::Copy(owner, variable), _)
-                    if variable.sharing == Sharing::Firstprivate
-                        && path.contains(&Step::Through)
-                        && !self.repoints(symbol, owner) =>
-                {
-                    construct = tree[owner].parent;
-                    continue;
-                }
-                (Owner::Copy(owner, _) | Owner::Local(owner), _) => Storage::Automatic(symbol, Some(owner)),
-                (Owner::Thread, Some(global)) => Storage::Threadprivate(global),
-                (_, Some(global)) => Storage::Static(global),
-                (_, None) => Storage::Automatic(symbol, None),
-            };
-        };
-        Location { storage, symbol: Some(symbol), path }
+        // A copy of a pointer points where the original does.
+        while let Owner::Copy(owner, variable) = self.analysis.owner(tree, construct, symbol)
+            && variable.sharing == Sharing::Firstprivate
+            && path.contains(&Step::Through)
+            && !self.repoints(symbol, owner)
+        {
+            construct = tree[owner].parent;
+        }
+        Location { storage: Storage::of(tree, self.analysis, construct, symbol), symbol: Some(symbol), path }
     }
 
     fn repoints(&self, symbol: SymbolId, construct: ConstructId) -> bool {

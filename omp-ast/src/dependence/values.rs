@@ -181,6 +181,8 @@ impl Walker<'_> {
 
     fn describe(&self, expression: ExprId) -> Value {
         let (tree, range) = (self.tree, self.tree[expression].range);
+        let mut around = self.context.construct.into_iter().flat_map(|it| tree.ancestors(it));
+        let team = around.find(|&it| tree[it].kind == DirectiveKind::Parallel);
         let mut value = Value { range, is_per_thread: self.is_per_thread(expression), ..Value::default() };
         for reference in self.analysis.references_in(range).iter().filter(|it| it.access != Access::Inquire) {
             let symbol = &tree[reference.symbol];
@@ -191,6 +193,9 @@ impl Walker<'_> {
                 SymbolKind::Variable | SymbolKind::Unknown => value.symbols.push(reference.symbol),
                 _ => value.is_volatile |= !is_pure,
             }
+            let is_number = |it: Polynomial| it.atoms().any(|atom| atom == Atom::Thread(team));
+            value.names_thread |= symbol.name == "omp_get_thread_num"
+                || self.definition(reference.symbol, reference.token).is_some_and(is_number);
             value.is_volatile |= symbol.ty.is_volatile() || symbol.selector.is_some();
         }
         value.is_equality = matches!(tree[expression].kind, ExprKind::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..));
@@ -237,6 +242,20 @@ impl Walker<'_> {
         let is_fatal = body.is_some_and(|body| self.is_fatal(body));
         let guard = Guard { parent: context.guard, range: tree[condition].range, conditions, choice: None, is_fatal };
         Context { guard: Some(self.out.guards.alloc(guard)), ..context }
+    }
+
+    pub fn is_false(&mut self, condition: ExprId) -> bool {
+        let (tree, condition) = (self.tree, self.tree.strip_parens(condition));
+        if tree[condition].kind == ExprKind::Literal {
+            return tree.text(tree[condition].range).parse::<f64>() == Ok(0.0);
+        }
+        let (value, relation) =
+            self.comparison(condition, true).unwrap_or_else(|| (self.polynomial(condition), Relation::NotZero));
+        value.as_constant().is_some_and(|value| match relation {
+            Relation::Zero => value != 0,
+            Relation::NotZero => value == 0,
+            Relation::NotNegative => value < 0,
+        })
     }
 
     fn comparison(&mut self, test: ExprId, expected: bool) -> Option<(Polynomial, Relation)> {

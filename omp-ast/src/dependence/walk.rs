@@ -359,11 +359,15 @@ impl Walker<'_> {
     fn enter(&mut self, id: ConstructId) {
         let (tree, construct) = (self.tree, &self.tree[id]);
         self.clauses_on_entry(id);
+        if construct.expression(ClauseKind::If).is_some_and(|condition| self.is_false(condition)) {
+            self.out.serialized.insert(id);
+        }
         self.out.constructs.insert(id, (self.context, self.order..self.order));
         let acquires =
             matches!(construct.memory_order(), Some(MemoryOrder::SeqCst | MemoryOrder::AcqRel | MemoryOrder::Acquire));
         let reads = self.analysis.facts[id].atomic.as_ref().is_some_and(|atomic| atomic.capture.is_some());
-        if acquires && reads || construct.kind == DirectiveKind::Ordered && construct.has(ClauseKind::Doacross) {
+        let orders_iterations = construct.has(ClauseKind::Doacross) || construct.kind == DirectiveKind::TaskIteration;
+        if acquires && reads || orders_iterations || construct.has(ClauseKind::Detach) {
             self.out.handshakes.push(construct.range.start);
         }
         self.later(Task::Leave(id));

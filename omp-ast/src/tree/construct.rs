@@ -62,6 +62,15 @@ impl Construct {
         self.body.into_iter().chain(self.alternatives.iter().map(|alternative| alternative.1))
     }
 
+    /// Whether the threads of the team that meets it wait for each other at its end.
+    pub fn ends_with_barrier(&self) -> bool {
+        match self.kind {
+            DirectiveKind::Barrier => true,
+            DirectiveKind::Loop => self.clause(ClauseKind::Bind).is_none_or(|bind| bind.has(omp_ir::Binding::Parallel)),
+            kind => kind.is_worksharing() && !self.has(ClauseKind::Nowait),
+        }
+    }
+
     /// Its first clause of `kind`.
     pub fn clause(&self, kind: ClauseKind) -> Option<&Clause<ExprId>> {
         self.clauses_of(kind).next()

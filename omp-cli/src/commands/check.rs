@@ -46,7 +46,7 @@ impl Check {
         }
         // A header's faults are found once for each unit that includes it.
         let mut seen = HashSet::new();
-        let all = each_unit(project, Project::diagnostics).into_iter().flat_map(|it| it.1);
+        let all = each_unit(project, Project::check).into_iter().flat_map(|it| it.1);
         let diagnostics: Vec<_> = all.filter(|diagnostic| seen.insert(diagnostic.clone())).collect();
         let style = match self.format {
             Format::Human => Style::Human { color: wants_color(&io::stdout()) },

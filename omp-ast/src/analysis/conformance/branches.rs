@@ -52,11 +52,12 @@ impl Checker<'_> {
         }
     }
 
-    /// The innermost construct that is still there once metadirectives are resolved.
+    /// The innermost construct that makes code of its own.
     fn structured(&self, construct: Region) -> Region {
         let tree = self.tree;
-        tree.ancestors(construct?)
-            .find(|&it| !matches!(tree[it].kind, DirectiveKind::Nothing | DirectiveKind::Metadirective))
+        tree.ancestors(construct?).find(|&it| {
+            !matches!(tree[it].kind, DirectiveKind::Nothing | DirectiveKind::Metadirective | DirectiveKind::Assume)
+        })
     }
 
     fn jump(&mut self, statement: StmtId, jump: &Jump, region: ConstructId) {

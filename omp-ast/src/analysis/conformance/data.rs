@@ -176,6 +176,22 @@ impl Checker<'_> {
     fn unlisted(&mut self, id: ConstructId, Variable { symbol, rule, .. }: Variable) {
         let (tree, construct) = (self.tree, &self.tree[id]);
         let (Rule::Default(index), Some(token)) = (rule, self.analysis.facts[id].first_use(symbol)) else { return };
+        // The bounds of a `taskloop` are evaluated before its tasks exist, and gfortran does so for `parallel do` too.
+        let counted = tree
+            .leaves(id)
+            .last()
+            .filter(|_| construct.kind == DirectiveKind::Taskloop || tree.language == Language::Fortran);
+        let body = counted.and_then(|leaf| self.analysis.affected_loops(leaf).last().map(|it| tree[it.body].range));
+        let token = match body.filter(|body| token < body.start) {
+            Some(body) => self
+                .analysis
+                .references_in(body)
+                .iter()
+                .find(|it| it.symbol == symbol && it.access != crate::Access::Inquire)
+                .map(|it| it.token),
+            None => Some(token),
+        };
+        let Some(token) = token else { return };
         let (clause, symbol) = (&construct.clauses[index], &tree[symbol]);
         let is_global = tree.language == Language::C && symbol.home == Home::File && clause.kind == Default;
         let demands = clause.has(DefaultSharing::None)

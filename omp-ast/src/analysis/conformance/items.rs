@@ -32,9 +32,11 @@ impl Checker<'_> {
                 own.for_each(|&it| self.stylized(it));
             }
             DirectiveKind::DeclareMapper => self.mapper(id),
+            DirectiveKind::Allocate => construct.arguments.iter().for_each(|&item| self.allocated_item(id, item)),
             _ => {}
         }
         for clause in construct.clauses[..construct.written].iter().filter(|clause| lists_data(clause.kind)) {
+            self.shadowed_intrinsic(id, clause);
             for &item in clause.list().iter().filter(|&&item| !tree.has_errors(item)) {
                 self.item(id, clause, item);
                 self.sections(clause, item);
@@ -47,6 +49,13 @@ impl Checker<'_> {
         let is_locator = matches!(kind, Map | To | From | Depend | Affinity);
         if tree.base_variable(item).is_none() && !is_locator {
             return self.report(&INVALID_LIST_ITEM, range, format!("`{kind}` needs a variable"));
+        }
+        if self.is_foreign_block(id, item, false) {
+            return self.report(
+                &INVALID_LIST_ITEM,
+                range,
+                format!("`{}` is not declared in this procedure", tree.text(range)),
+            );
         }
         let is_member = tree.designator_path(item).any(|it| matches!(tree[it].kind, ExprKind::Member { .. }));
         if is_member && privatizes(kind) && tree.language == Language::C && tree.symbol_of(item).is_none() {
@@ -87,6 +96,65 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether `item` is a common block that only the host of the directive's procedure declares, or a module.
+    fn is_foreign_block(&self, id: ConstructId, item: ExprId, counts_modules: bool) -> bool {
+        let (tree, procedure) = (self.tree, self.tree[id].procedure);
+        let block = tree.symbol_of(item).map(|it| &tree[it]).filter(|it| it.kind == SymbolKind::CommonBlock);
+        block.is_some_and(|block| match block.home {
+            Home::Item { scope, .. } => tree[scope].procedure != Some(procedure),
+            _ => counts_modules && tree[procedure].kind != ProcedureKind::Module,
+        })
+    }
+
+    /// Fortran's `max` and the like are reduction identifiers only while they name the intrinsic procedures.
+    fn shadowed_intrinsic(&mut self, id: ConstructId, clause: &Clause<ExprId>) {
+        let tree = self.tree;
+        let Some(operator) =
+            clause.keyword::<omp_ir::ReductionOperator>().filter(|_| tree.language == Language::Fortran)
+        else {
+            return;
+        };
+        let name = Keyword::from(operator).spelling(tree.language);
+        let scopes = std::iter::successors(Some(tree[id].place.scope), |&scope| tree[scope].parent)
+            .filter(|_| name.starts_with(['m', 'i']));
+        let symbol =
+            scopes.flat_map(|scope| &tree[scope].symbols).map(|&it| &tree[it]).find(|symbol| symbol.name == name);
+        if symbol.is_some_and(|it| matches!(it.kind, SymbolKind::Variable | SymbolKind::Constant))
+            && clause.identifier().is_none()
+        {
+            self.report(
+                &UNDECLARED_OPERATION,
+                clause.range,
+                format!("`{name}` is not the intrinsic procedure here, so it is no reduction"),
+            );
+        }
+    }
+
+    /// An item of a declarative `allocate`.
+    fn allocated_item(&mut self, id: ConstructId, item: ExprId) {
+        let (tree, construct) = (self.tree, &self.tree[id]);
+        let Some(symbol) = tree.symbol_of(item).map(|it| &tree[it]).filter(|it| !it.ty.is_allocatable()) else {
+            return;
+        };
+        let is_local = tree[construct.procedure].kind != ProcedureKind::FileScope
+            && tree[construct.procedure].kind != ProcedureKind::Module;
+        let problem = match (symbol.kind, symbol.home) {
+            (SymbolKind::CommonBlock | SymbolKind::Unknown, _) => return,
+            _ if tree.language == Language::Fortran && symbol.ty.is_pointer() => return,
+            _ if !symbol.is_variable() => "is not a variable",
+            _ if symbol.has(Attributes::PARAMETER) => "is a parameter of the procedure",
+            _ if symbol.common.is_some() => "is only a part of a common block",
+            (_, Home::Item { scope, .. }) if scope == construct.place.scope => return,
+            _ if is_local => "is declared in another scope",
+            _ => return,
+        };
+        self.report(
+            &INVALID_LIST_ITEM,
+            tree[item].range,
+            format!("`{}` {problem}, so `allocate` cannot list it", symbol.name),
+        );
+    }
+
     /// Why the variable's type or attributes rule out the clause.
     fn unfit(&self, clause: &Clause<ExprId>, symbol: &Symbol, item: ExprId) -> Option<&'static str> {
         use TypeClass::*;
@@ -98,14 +166,24 @@ impl Checker<'_> {
         let is_const = if is_whole { ty.is_const() } else { tree[item].ty.is_const() };
         Some(match kind {
             _ if symbol.has(Attributes::CRAY_POINTEE) && (privatizes(kind) || kind == Shared) => "is a Cray pointee",
+            _ if symbol.selector.is_some() && is_whole && matches!(kind, Private | Firstprivate | Lastprivate) => {
+                "is an associate name"
+            }
             _ if is_whole && ty.is_incomplete() && (privatizes(kind) || matches!(kind, Map | To | From)) => {
                 if tree.language == Language::C { "has an incomplete type" } else { "is an assumed-size array" }
             }
             _ if is_const && (writes_back || kind == Private) => "is `const`",
-            _ if is_input && (writes_back && !ty.is_pointer() || kind == Private && ty.is_pointer()) => {
+            _ if is_input
+                && (writes_back && (kind != Reduction || !ty.is_pointer()) || kind == Private && ty.is_pointer()) =>
+            {
                 "has `intent(in)`"
             }
-            Linear if !is_among(&[Integer, Pointer]) => "is no integer or pointer",
+            Linear
+                if !matches!(ty.class(), Integer | Pointer | Unknown)
+                    || tree.language == Language::C && ty.rank() > 0 =>
+            {
+                "is no integer or pointer"
+            }
             Lastprivate if clause.has(Keyword::Conditional) && !ty.is_scalar() && ty.class() != Unknown => {
                 "is no scalar"
             }
@@ -168,6 +246,13 @@ impl Checker<'_> {
                         _ => return None,
                     })
                 }
+                Subscript::Triplet { upper: None, .. }
+                    if tree[*base].ty.is_incomplete()
+                        && subscripts.last() == Some(subscript)
+                        && (clause.kind != Map || tree.version.is_some_and(|it| it < Version::V6_0)) =>
+                {
+                    Some("the last dimension of an assumed-size array needs an upper bound")
+                }
                 Subscript::Triplet { stride, .. } if is_strided(stride) && clause.kind != Depend => {
                     Some("this clause needs a contiguous section, so it can have no stride")
                 }
@@ -222,7 +307,17 @@ impl Checker<'_> {
             Home::Module { .. } => procedure != ProcedureKind::Module,
         };
         let problem = match symbol.kind {
+            SymbolKind::CommonBlock if is_threadprivate && self.is_foreign_block(id, item, true) => {
+                "is declared in another scope"
+            }
             SymbolKind::Unknown | SymbolKind::CommonBlock => return,
+            SymbolKind::Variable
+                if symbol.attributes.contains(Attributes::DECLARE_TARGET | Attributes::TARGET_LINK)
+                    && construct.items(Link).any(|it| it == item)
+                    && construct.items(Enter).any(|it| tree.same_expression(it, item)) =>
+            {
+                "is in both `enter` and `link`"
+            }
             SymbolKind::Variable
                 if !is_c && !is_threadprivate && symbol.has(Attributes::IMPLICIT | Attributes::RESULT) =>
             {

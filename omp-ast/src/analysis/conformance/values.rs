@@ -31,7 +31,7 @@ fn wanted(kind: ClauseKind) -> Option<Wanted> {
         Collapse | Ordered | Safelen | Simdlen | Partial | Align | Permutation | Looprange => POSITIVE_CONSTANT,
         Priority | Counts => Wanted::Integer { least: 0, constant: false },
         Hint => Wanted::Integer { least: 0, constant: true },
-        Device | Filter | GraphId => ANY,
+        Device | Filter | GraphId | Allocator => ANY,
         _ => return None,
     })
 }
@@ -46,7 +46,12 @@ impl Checker<'_> {
                 clause.list().iter().for_each(|&operand| self.expect(clause, operand, wanted));
             }
             let step = clause.value(Keyword::Step).filter(|_| clause.kind == Linear);
-            step.into_iter().for_each(|&step| self.expect(clause, step, ANY));
+            let bounds = clause
+                .iterators()
+                .flat_map(|it| [&it.begin, &it.end])
+                .filter(|_| self.tree.language == Language::Fortran);
+            let integers: Vec<_> = step.into_iter().chain(bounds).chain(clause.values(Keyword::Allocator)).collect();
+            integers.into_iter().for_each(|&it| self.expect(clause, it, ANY));
             clause.values(Keyword::LowerBound).for_each(|&bound| self.expect(clause, bound, POSITIVE));
             for &alignment in clause.values(Keyword::Alignment).chain(clause.values(Keyword::Align)) {
                 self.expect(clause, alignment, POSITIVE_CONSTANT);
@@ -85,8 +90,11 @@ impl Checker<'_> {
     /// Whether `expression` is certainly no constant.
     pub(super) fn varies(&self, expression: ExprId) -> bool {
         let tree = self.tree;
-        let reads_variable = |(it, access): (ExprId, crate::Access)| matches!(tree[it].kind, ExprKind::Name(symbol) if tree[symbol].is_variable() && access.may_read());
-        tree.constant(expression).is_none() && tree.expressions_in(expression).any(reads_variable)
+        let parts = || tree.expressions_in(expression).map(|(part, access)| (&tree[part].kind, access));
+        let is_variable = |kind: &ExprKind| matches!(*kind, ExprKind::Name(symbol) if tree[symbol].is_variable());
+        // An inquiry function of a Fortran module is a call like any other in the tree.
+        let may_inquire = tree.language == Language::Fortran && parts().any(|it| matches!(it.0, ExprKind::Call { .. }));
+        tree.constant(expression).is_none() && !may_inquire && parts().any(|it| is_variable(it.0) && it.1.may_read())
     }
 
     fn iterators(&mut self, clause: &Clause<ExprId>) {
@@ -115,6 +123,18 @@ impl Checker<'_> {
             Ordered if exceeds(value_of(Collapse), value) => "`ordered` cannot be less than `collapse`",
             NumTeams if exceeds(clause.value(Keyword::LowerBound).and_then(|&it| tree.constant(it)), value) => {
                 "the lower bound of `num_teams` exceeds the upper"
+            }
+            Copyprivate if construct.has(Nowait) && construct.end.is_some() && !construct.faulty => {
+                "`copyprivate` cannot stand with `nowait`"
+            }
+            Reduction if clause.has(Keyword::Task) && construct.has(Nowait) && !construct.faulty => {
+                "a reduction with the `task` modifier cannot stand with `nowait`"
+            }
+            Device if clause.has(Keyword::Ancestor) && value.is_some_and(|it| it != 1) => {
+                "`ancestor` needs the value 1"
+            }
+            Device if clause.has(Keyword::Ancestor) && tree.requirement(ReverseOffload).is_none() => {
+                "`ancestor` needs `requires reverse_offload`"
             }
             Linear if construct.expression(Ordered).is_some() => "`linear` cannot stand with `ordered(…)`",
             Hint if construct.kind == DirectiveKind::Critical

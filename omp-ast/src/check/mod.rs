@@ -1,0 +1,153 @@
+//! Warnings about programs that conform, or may, but are likely wrong.
+//!
+//! A false alarm costs more than a miss, so each check stays silent unless it is sure. Checks from outside implement
+//! the same [`Check`] trait as those of [`BUILT_IN`].
+
+mod barriers;
+mod codes;
+mod devices;
+mod flow;
+mod privates;
+mod races;
+mod sentinels;
+mod tasks;
+mod teams;
+
+use std::cell::OnceCell;
+
+pub use codes::CODES;
+use flow::Flow;
+use omp_ir::{Category, Code, Diagnostic, Span, TokenRange};
+
+use crate::dependence::{Footprint, footprint};
+use crate::{Analysis, Construct, ConstructId, Db, Item, ItemDiagnostic, SymbolKind, Tree, Unit, analysis, tree};
+
+/// A source of diagnostics.
+pub trait Check: Send + Sync {
+    /// The kinds of fault that it reports. Users allow, deny and look them up by name.
+    fn codes(&self) -> &[&'static Code];
+
+    /// Looks at one procedure with its internal procedures, or at one run of declarations.
+    fn check(&self, context: &Context<'_>, report: &mut Report);
+
+    /// Looks at what lies between a unit's items, such as its comments.
+    fn check_unit(&self, _db: &dyn Db, _unit: Unit, _report: &mut Report) {}
+}
+
+/// The checks that ompkit has.
+pub static BUILT_IN: &[&dyn Check] = &[
+    &teams::TeamRaces,
+    &tasks::TaskRaces,
+    &privates::Privates,
+    &barriers::Barriers,
+    &devices::Devices,
+    &sentinels::Sentinels,
+];
+
+/// What `checks` find in `unit`, item by item.
+pub fn run(db: &dyn Db, unit: Unit, checks: &[&dyn Check]) -> Vec<Diagnostic<Span>> {
+    let mut report = Report::default();
+    for &item in &db.host(unit.language(db)).items(db, unit).items {
+        let context = Context { db, item, tree: tree(db, item), flow: OnceCell::new() };
+        let first = report.0.len();
+        checks.iter().for_each(|check| check.check(&context, &mut report));
+        report.0[first..].sort_by_key(|diagnostic| (diagnostic.location.file, diagnostic.location.range.start()));
+    }
+    checks.iter().for_each(|check| check.check_unit(db, unit, &mut report));
+    report.0.dedup_by(|a, b| (a.location, &a.message) == (b.location, &b.message));
+    report.0
+}
+
+/// How many outermost constructs with code a unit has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// All of them.
+    pub regions: usize,
+    /// Those with no error, and with no name that a missing header or module may declare.
+    pub analysed: usize,
+}
+
+/// How much of `unit` the checks could see.
+pub fn coverage(db: &dyn Db, unit: Unit) -> Coverage {
+    let mut coverage = Coverage::default();
+    for &item in &db.host(unit.language(db)).items(db, unit).items {
+        let context = Context { db, item, tree: tree(db, item), flow: OnceCell::new() };
+        let is_region = |it: &Construct| {
+            it.parent.is_none() && it.kind.spec().category != Category::Declarative && it.statements().count() > 0
+        };
+        for (id, construct) in context.tree.constructs.iter().filter(|(_, it)| is_region(it)) {
+            let mut names = context.analysis().references_in(construct.range).iter();
+            coverage.regions += 1;
+            if context.is_sound(id) && names.all(|it| context.tree[it.symbol].kind != SymbolKind::Unknown) {
+                coverage.analysed += 1;
+            }
+        }
+    }
+    coverage
+}
+
+/// One item, as a [`Check`] sees it.
+pub struct Context<'db> {
+    /// The database, for questions about other items.
+    pub db: &'db dyn Db,
+    /// The item.
+    pub item: Item<'db>,
+    /// Its tree.
+    pub tree: &'db Tree,
+    flow: OnceCell<Flow<'db>>,
+}
+
+impl<'db> Context<'db> {
+    /// Its references and data sharing.
+    pub fn analysis(&self) -> &'db Analysis {
+        analysis(self.db, self.item)
+    }
+
+    /// Its accesses, for the dependence test.
+    pub fn footprint(&self) -> &'db Footprint {
+        footprint(self.db, self.item)
+    }
+
+    /// Where its tokens are.
+    pub fn span(&self, range: TokenRange) -> Span {
+        self.item.origins(self.db).span(range)
+    }
+
+    /// Whether `construct`, and the directives around it, were understood.
+    pub fn is_sound(&self, construct: ConstructId) -> bool {
+        let range = self.tree[construct].range;
+        let mut faults = self.tree.diagnostics.iter().chain(&self.analysis().diagnostics);
+        self.tree.ancestors(construct).all(|it| !self.tree[it].faulty)
+            && !faults.any(|it| it.is_error() && range.contains(it.location.start))
+    }
+
+    /// Gives `diagnostic` its places in the source. A repair inside a macro's expansion is dropped.
+    pub fn locate(&self, mut diagnostic: ItemDiagnostic) -> Diagnostic<Span> {
+        let origins = self.item.origins(self.db);
+        let is_spelled =
+            |range: TokenRange| (range.start..range.end.max(range.start + 1)).all(|it| origins.expansion(it).is_none());
+        diagnostic.fix = diagnostic.fix.filter(|fix| fix.edits.iter().all(|edit| is_spelled(edit.location)));
+        diagnostic.map(|range| origins.span(range))
+    }
+
+    /// The flow of an item that has a construct.
+    fn flow(&self) -> Option<&Flow<'db>> {
+        (!self.tree.constructs.is_empty()).then(|| self.flow.get_or_init(|| Flow::new(self)))
+    }
+}
+
+/// Collects what checks find.
+#[derive(Debug, Default)]
+pub struct Report(Vec<Diagnostic<Span>>);
+
+impl Report {
+    /// Adds a diagnostic about the tokens of the item that is being checked.
+    pub fn add(&mut self, context: &Context<'_>, diagnostic: ItemDiagnostic) {
+        self.0.push(context.locate(diagnostic));
+    }
+
+    /// Adds a diagnostic about any text.
+    pub fn add_located(&mut self, diagnostic: Diagnostic<Span>) {
+        self.0.push(diagnostic);
+    }
+}
