@@ -104,7 +104,7 @@ impl Race<'_> {
             && !write.location.path.is_empty()
             && uses.iter().all(is_plain)
             && uses.first().is_some_and(|it| it.access == Access::Write)
-            && uses.iter().any(|it| it.access.may_read());
+            && uses.iter().any(|it| matches!(it.access, Access::Read | Access::Update));
         let (diagnostic, clause) = match remedy {
             _ if is_scratch
                 && matches!(storage, Storage::Automatic(symbol, _) if !tree[symbol].has(Attributes::PARAMETER)) =>

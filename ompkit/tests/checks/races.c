@@ -117,7 +117,7 @@ void phases(int n) {
   for (int step = 0; step < n; step++) {
 #pragma omp single
     shared = step; // expect: data-race
-    use(shared);
+    a[omp_get_thread_num()] = shared;
   }
 #pragma omp parallel sections
   {
