@@ -29,6 +29,7 @@ mod project;
 mod render;
 mod source_kind;
 mod stages;
+pub mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod toolchain;

@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod fortran;
+mod spell;
 mod storage;
 
 /// The type of a symbol or expression. Cloning one is cheap.

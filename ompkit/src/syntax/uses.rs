@@ -1,0 +1,206 @@
+//! One entity across the procedures and files of a project.
+
+use omp_ast::{Access, Attributes, ExprKind, Home, ItemKind, ProcedureKind, SymbolKind};
+use omp_ir::{Language, Name, TokenKind, TokenRange};
+use rustc_hash::FxHashMap;
+
+use super::{Declaration, Node, Procedure, Symbol};
+use crate::{FileId, Project, Span, Unit};
+
+/// A place where an entity's name is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// The name, or the invocation of the macro whose body has it.
+    pub span: Span,
+    /// What happens to the entity there; `None` for a declaration.
+    pub access: Option<Access>,
+    /// Whether a macro's body supplies the name.
+    pub in_macro: bool,
+}
+
+/// What is equal for all the symbols of one entity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Identity<'p> {
+    Local(Symbol<'p>),
+    External(Language, Name),
+    Common(Name),
+    /// A module, and a name in it.
+    Member(Name, Name),
+    /// What C declares at file scope without linkage to other files.
+    Declared(Span),
+}
+
+impl<'p> Symbol<'p> {
+    /// Whether both stand for one entity, in whatever procedures or files they were met.
+    pub fn is(self, other: Self) -> bool {
+        self == other || self.own_name() == other.own_name() && self.identity() == other.identity()
+    }
+
+    /// Its name where it is declared, which `use` may have changed.
+    fn own_name(self) -> Name {
+        match self.data().home {
+            Home::Module { name, .. } => name,
+            _ => self.name(),
+        }
+    }
+
+    fn identity(self) -> Identity<'p> {
+        let (Node { db, item, tree, .. }, it) = (self.root, self.data());
+        let defined = tree.procedures.values().find(|procedure| procedure.symbol == Some(self.id));
+        let is_own = defined.is_some_and(|procedure| procedure.host.is_none());
+        let is_declared_function =
+            it.kind == SymbolKind::Function && defined.is_none() && !it.has(Attributes::PARAMETER);
+        let external = Identity::External(tree.language, it.name);
+        if tree.language == Language::C {
+            if !(it.home == Home::File || is_own || is_declared_function || it.has(Attributes::EXTERN)) {
+                return Identity::Local(self);
+            }
+            if matches!(it.kind, SymbolKind::Variable | SymbolKind::Function) && !it.has(Attributes::INTERNAL) {
+                return external;
+            }
+            let declaration = db.host(Language::C).outer_declaration(db, item, it);
+            return declaration.map_or(Identity::Local(self), Identity::Declared);
+        }
+        let is_module = tree.procedures.values().next().is_some_and(|it| it.kind == ProcedureKind::Module);
+        match (it.home, item.module(db)) {
+            _ if it.kind == SymbolKind::CommonBlock => Identity::Common(it.name),
+            (Home::Module { module, name, .. }, _) => Identity::Member(module, name),
+            (Home::Item { .. }, module) if is_module && !it.has(Attributes::PARAMETER) => {
+                Identity::Member(module.unwrap_or(item.name(db)), it.name)
+            }
+            (_, Some(module)) if is_own => Identity::Member(module, it.name),
+            (Home::File, _) => external,
+            _ if is_own || is_declared_function => external,
+            _ => Identity::Local(self),
+        }
+    }
+
+    /// The tokens of its own item that name it.
+    fn tokens(self) -> FxHashMap<u32, Option<Access>> {
+        let Node { db, item, tree, .. } = self.root;
+        let tokens = item.tokens(db);
+        let spelled =
+            |range: TokenRange| (range.start..range.end).find(|&it| tree.tokens[it as usize].text == self.name());
+        let names = tree.expressions.values().filter(|it| it.kind == ExprKind::Name(self.id));
+        let types = tree.type_references.iter().filter(|it| it.1 == self.id).map(|it| it.0);
+        let mut found: FxHashMap<_, _> =
+            names.filter_map(|it| spelled(it.range)).chain(types).map(|token| (token, Some(Access::Inquire))).collect();
+        let references = self.root.analysis().references.iter().filter(|it| it.symbol == self.id);
+        found.extend(references.map(|it| (it.token, Some(it.access))));
+        let declarations = self.root.find::<Declaration>().filter(|it| it.symbol() == self).map(|it| it.range());
+        let headers = tree
+            .procedures
+            .values()
+            .filter(|it| it.symbol == Some(self.id) || it.result == Some(self.id) || it.parameters.contains(&self.id));
+        for token in declarations.chain(headers.map(|it| it.header)).filter_map(spelled).chain(self.declaring_token()) {
+            found.entry(token).or_insert(None);
+        }
+        found.retain(|&token, _| (token as usize) < tokens.len());
+        found
+    }
+}
+
+impl Project {
+    /// What the name at the byte `offset` of `file` stands for, in a use or in a declaration.
+    pub fn symbol_at(&self, unit: Unit, file: FileId, offset: u32) -> Option<Symbol<'_>> {
+        if let Some((root, token)) = self.token_at(unit, file, offset) {
+            let name = root.tree.tokens.get(token as usize)?.text;
+            let symbols = root.tree.symbols.iter().filter(|it| it.1.name == name).map(|it| root.symbol_for(it.0));
+            return symbols.into_iter().find(|symbol| symbol.tokens().contains_key(&token));
+        }
+        // At C's file scope there is no tree, so any function that sees the name lends its symbol.
+        let outline = self.front_end(unit).outline(&self.db, unit.0)?;
+        let declared = outline.declarations.iter().find(|it| {
+            let span = outline.name_span(it);
+            span.file == file && span.range.contains_inclusive(offset.into())
+        })?;
+        self.symbols_named(unit, declared.name)
+            .find(|it| it.kind() == declared.kind && !matches!(it.identity(), Identity::Local(_)))
+    }
+
+    /// Every place in the project that names the entity of `symbol`, declarations included, by file and offset.
+    pub fn uses(&self, symbol: Symbol<'_>) -> Vec<Use> {
+        let (identity, mut uses) = (symbol.identity(), Vec::new());
+        let is_local = matches!(identity, Identity::Local(_));
+        let mut symbols = vec![symbol];
+        for &unit in self.units().iter().filter(|&&unit| !is_local && self.language(unit) == symbol.root.language()) {
+            let before = symbols.len();
+            symbols.extend(self.aliases(unit, symbol).filter(|it| it.identity() == identity));
+            if symbols.len() > before || matches!(identity, Identity::External(..)) {
+                self.file_scope_uses(unit, symbol, &mut uses);
+            }
+        }
+        for symbol in symbols {
+            let origins = symbol.root.origins();
+            uses.extend(symbol.tokens().into_iter().map(|(token, access)| Use {
+                span: origins.span(TokenRange::at(token)),
+                access,
+                in_macro: !origins.is_spelled(token),
+            }));
+        }
+        uses.sort_by_key(|it| (it.span.file, it.span.range.start(), it.access.is_none()));
+        uses.dedup_by_key(|it| it.span);
+        uses
+    }
+
+    /// The procedure that `symbol` names, in whichever unit defines it.
+    pub fn definition<'p>(&'p self, symbol: Symbol<'p>) -> Option<Procedure<'p>> {
+        let is_it =
+            |it: &Procedure<'p>| it.symbol().is_some_and(|own| own.is(symbol)) && it.kind() != ProcedureKind::FileScope;
+        let units = [symbol.root.unit()].into_iter().chain(self.units().iter().copied());
+        let items = units.flat_map(|unit| &self.items(unit).items);
+        let named =
+            items.filter(|it| it.kind(&self.db) == ItemKind::Procedure && it.name(&self.db) == symbol.own_name());
+        let outer = named.filter_map(|&item| Node::root(&self.db, item)?.cast());
+        let own = symbol
+            .root
+            .tree
+            .procedures
+            .iter()
+            .filter_map(|it| symbol.root.of(super::index::Id::Procedure(it.0))?.cast());
+        own.chain(outer).find(is_it)
+    }
+
+    /// The symbols called `name` in the items that spell it.
+    fn symbols_named(&self, unit: Unit, name: Name) -> impl Iterator<Item = Symbol<'_>> {
+        let items =
+            self.items(unit).items.iter().filter(move |it| it.tokens(&self.db).iter().any(|it| it.text == name));
+        items.filter_map(|&item| Node::root(&self.db, item)).flat_map(move |root| {
+            root.tree.symbols.iter().map(move |it| root.symbol_for(it.0)).filter(move |it| it.own_name() == name)
+        })
+    }
+
+    /// The symbols of `unit` that may be `symbol`. In Fortran a module on the way may have renamed it.
+    fn aliases<'p>(&'p self, unit: Unit, symbol: Symbol<'_>) -> Box<dyn Iterator<Item = Symbol<'p>> + 'p> {
+        let name = symbol.own_name();
+        if !matches!(symbol.identity(), Identity::Member(..)) {
+            return Box::new(self.symbols_named(unit, name));
+        }
+        let symbols = self.roots(unit).flat_map(|root| root.tree.symbols.iter().map(move |it| root.symbol_for(it.0)));
+        Box::new(symbols.filter(move |it| it.own_name() == name))
+    }
+
+    /// The declarations of `symbol` at C's file scope, and its uses in the initializers there.
+    fn file_scope_uses(&self, unit: Unit, symbol: Symbol<'_>, uses: &mut Vec<Use>) {
+        let Some(outline) = self.front_end(unit).outline(&self.db, unit.0) else { return };
+        let text = |token: u32| outline.tokens[token as usize].text;
+        let declared: Vec<_> = outline.declarations_of(symbol.name(), symbol.kind()).collect();
+        let is_static = declared.iter().any(|it| it.storage_class.is_some_and(|token| text(token) == "static"));
+        if declared.is_empty() || is_static && matches!(symbol.identity(), Identity::External(..)) {
+            return;
+        }
+        let variables = outline.declarations.iter().filter(|it| it.kind == SymbolKind::Variable && !it.system);
+        let initializers = variables.flat_map(|it| it.declarator.end.max(1)..it.declaration.end).filter(|&token| {
+            text(token) == symbol.name()
+                && !matches!(outline.tokens[token as usize - 1].kind, TokenKind::Dot | TokenKind::Arrow)
+        });
+        let initializers = initializers.filter(|&token| declared.iter().all(|it| it.token != token));
+        let tokens =
+            declared.iter().map(|it| (it.token, None)).chain(initializers.map(|it| (it, Some(Access::Address))));
+        uses.extend(tokens.map(|(token, access)| Use {
+            span: outline.origins.span(TokenRange::at(token)),
+            access,
+            in_macro: !outline.origins.is_spelled(token),
+        }));
+    }
+}
