@@ -41,6 +41,7 @@ pub use file_system::{Disk, FileSystem, Memory, write_atomically};
 pub use flags::{Argument, Flags, Role};
 #[cfg(feature = "lowering")]
 pub use lowering::{LowerOptions, Lowered, Pass, Passes};
+pub use omp_ast::edit::{Cause, Refusal};
 pub use omp_ast::{Config, FortranConfig, MacroFlag, SourceForm};
 /// OpenMPIR: the directive model with its parser and printer.
 pub use omp_ir as ir;

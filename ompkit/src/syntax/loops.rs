@@ -6,8 +6,8 @@ use omp_ast::dependence::{Certainty, Direction, Remedy, footprint};
 use omp_ast::{ExprId, LoopTest, StmtId, StmtKind, SymbolId, canonical_loop};
 
 use super::node::handle;
-use super::{Construct, Expression, Node, Refusal, Statement, Symbol};
-use crate::Span;
+use super::{Construct, Expression, Node, Statement, Symbol};
+use crate::{Cause, Refusal, Span};
 
 handle! {
     /// A loop in OpenMP's canonical form: a counted `do`, or a `for` that steps one variable towards a bound.
@@ -62,7 +62,7 @@ impl<'p> Loop<'p> {
     /// `statement` as a loop, or why it is not in canonical form.
     pub fn of(statement: Statement<'p>) -> Result<Self, Refusal> {
         Header::of(statement).map(|header| Self(statement.0, header)).map_err(|fault| match fault {
-            Some(fault) => Refusal { span: statement.span_of(fault.location), reason: fault.message },
+            Some(fault) => Refusal::new(Cause::Unsuitable, statement.span_of(fault.location), fault.message),
             None => statement.refusal("this is not a counted loop"),
         })
     }
@@ -140,6 +140,7 @@ impl<'p> Loop<'p> {
     pub fn dependences(self, depth: usize) -> Result<Vec<Dependence<'p>>, Refusal> {
         let loops: Vec<_> = self.nest().take(depth).map(|it| it.1.statement).collect();
         let found = footprint(self.db, self.item).in_nest(self.tree, &loops).map_err(|obstacle| Refusal {
+            cause: Cause::Unsuitable,
             span: self.span_of(obstacle.range),
             reason: format!("the loop has {}, whose effects are not known", obstacle.reason),
         })?;

@@ -33,7 +33,7 @@ mod visitor;
 pub use directive::{Clause, Construct, Directive, Variable};
 pub use expression::{Call, Expression, ExpressionKind};
 pub use loops::{Dependence, Loop};
-pub use node::{Kind, Node, Refusal};
+pub use node::{Kind, Node};
 pub use omp_ast::dependence::{Certainty, Direction, Remedy};
 pub use omp_ast::{
     Access, Attributes, BinaryOp, LoopTest, ProcedureKind, Sharing, SymbolKind, Type, TypeClass, UnaryOp,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use omp_ast::edit::{Cause, Refusal};
 use omp_ast::{Analysis, Db, ExprId, Item, StmtId, SymbolId, Tree};
 use omp_ir::{Origins, TokenRange};
 
@@ -24,16 +25,6 @@ pub struct Node<'p> {
 pub trait Kind<'p>: Copy {
     /// `node`, if it is of this kind.
     fn from_node(node: Node<'p>) -> Option<Self>;
-}
-
-/// Why a question has no answer or a change cannot be made.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{reason}")]
-pub struct Refusal {
-    /// The code that stands in the way.
-    pub span: Span,
-    /// What is wrong with it, in lower case and with no full stop.
-    pub reason: String,
 }
 
 impl<'p> Node<'p> {
@@ -113,7 +104,7 @@ impl<'p> Node<'p> {
             Id::Statement(statement) => self.tree.head(statement),
             _ => self.range(),
         };
-        Refusal { span: self.span_of(range), reason: reason.into() }
+        Refusal::new(Cause::Unsuitable, self.span_of(range), reason)
     }
 
     pub(crate) fn root(db: &'p dyn Db, item: Item<'p>) -> Option<Self> {
