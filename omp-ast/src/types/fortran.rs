@@ -160,6 +160,8 @@ pub struct Component {
     pub ty: Type,
     /// Whether it has a default initializer.
     pub initialized: bool,
+    /// Whether only the module that defines it can name it.
+    pub private: bool,
 }
 
 impl From<Base> for Type {

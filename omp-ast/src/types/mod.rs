@@ -88,6 +88,12 @@ questions! {
 }
 
 impl Type {
+    /// The type of a Fortran allocatable that can hold any value of this type and rank.
+    pub fn allocatable(&self) -> Self {
+        let Self::Fortran(ty) = self else { return Self::Unknown };
+        Self::Fortran(fortran::Type { qualifiers: fortran::Qualifiers::ALLOCATABLE, ..ty.clone() })
+    }
+
     /// Whether it is a scalar in OpenMP's sense: of rank zero, and no structure or character string.
     pub fn is_scalar(&self) -> bool {
         use TypeClass::*;

@@ -71,6 +71,10 @@ impl Printer<'_, '_> {
             Expr::Integer(value) => (value.to_string(), if *value < 0 { Unary } else { Postfix }),
             Expr::Bool(value) => (u8::from(*value).to_string(), Postfix),
             Expr::Exists(_) | Expr::Contiguous(_) => ("1".to_owned(), Postfix),
+            Expr::Extent(..) | Expr::Slice(..) => {
+                self.refuse(None, "only Fortran has array expressions");
+                (String::new(), Postfix)
+            }
             Expr::Null => ("(void *)0".to_owned(), Unary),
             Expr::Least(ty) => (self.limit(ty, false), Unary),
             Expr::Greatest(ty) => (self.limit(ty, true), Unary),
@@ -196,7 +200,12 @@ impl Printer<'_, '_> {
             }
             Expr::Member(..) | Expr::Index(..) => None,
             Expr::Integer(_) | Expr::Bool(_) | Expr::Binary(..) | Expr::Not(_) | Expr::SizeOf(_) => Some(false),
-            Expr::Exists(_) | Expr::Contiguous(_) | Expr::DataSize | Expr::DataAlignment => Some(false),
+            Expr::Extent(..)
+            | Expr::Slice(..)
+            | Expr::Exists(_)
+            | Expr::Contiguous(_)
+            | Expr::DataSize
+            | Expr::DataAlignment => Some(false),
             Expr::Null | Expr::AddressOf(_) | Expr::Offset(..) | Expr::Function(_) | Expr::Entry(_) | Expr::Data => {
                 Some(true)
             }

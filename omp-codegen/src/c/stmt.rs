@@ -138,6 +138,7 @@ impl<'a> Printer<'a, '_> {
             }
             Stmt::Export(parcel, address, body) => self.export(*parcel, *address, body, is_last),
             Stmt::Import(parcel, address) => self.import_parcel(*parcel, address),
+            Stmt::Substitute(..) => self.refuse(None, "only Fortran has array expressions"),
             Stmt::Atomic(atomic) => self.atomic(atomic),
             Stmt::Fence(order) => self.statement(&format!("__atomic_thread_fence({});", super::atomic::order(*order))),
         }

@@ -111,6 +111,11 @@ impl Printer<'_, '_> {
                 };
                 Term::primary(text, Numeric::TRUTH)
             }
+            Expr::Extent(array, dimension) => {
+                let array = self.spell(*array);
+                long(self.bound_of("size", &array, *dimension))
+            }
+            Expr::Slice(array, ends) => Term::primary(self.slice(*array, ends), None),
             Expr::Function(function) => {
                 let name = self.function(*function);
                 long(self.location(&name))
@@ -451,6 +456,51 @@ impl Printer<'_, '_> {
             }
         }
         text
+    }
+
+    /// An array designator with its last range cut to the positions `low..high`.
+    fn slice(&mut self, designator: ExprId, [low, high]: &[Expr; 2]) -> String {
+        let tree = self.tree;
+        let is_ranged = |it: &Subscript| !matches!(it, Subscript::Element(_));
+        // The one part that has a rank of its own: a section, or else the innermost whole array.
+        let is_section = |it: &ExprId| matches!(&tree[*it].kind, ExprKind::Index { subscripts, .. } if subscripts.iter().any(is_ranged));
+        let path = || tree.designator_path(designator);
+        let part = path()
+            .find(is_section)
+            .or_else(|| path().take_while(|&it| tree[it].ty.rank() > 0 && !self.is_subscripted(designator, it)).last());
+        let part = part.unwrap_or(designator);
+        let whole = vec![Subscript::Triplet { lower: None, upper: None, stride: None }; tree[part].ty.rank()];
+        let (array, subscripts) = match &tree[part].kind {
+            ExprKind::Index { base, subscripts } => (self.spell(*base), &subscripts[..]),
+            _ => (self.spell(part), &whole[..]),
+        };
+        let last = subscripts.iter().rposition(is_ranged);
+        let subscripts = subscripts.iter().enumerate().map(|(number, subscript)| match *subscript {
+            Subscript::Triplet { lower, stride, .. } if Some(number) == last => {
+                let start = lower.map(|it| self.term(&Expr::Source(it)).operand());
+                let start = start.unwrap_or_else(|| self.bound_of("lbound", &array, number + 1));
+                let step = stride.map_or(Expr::Integer(1), Expr::Source);
+                let [first, last] = [low * &step, (high - 1) * &step].map(|it| self.term(&it).operand());
+                let stride = stride.map(|it| format!(":{}", self.spell(it))).unwrap_or_default();
+                format!("{start} + {first}:{start} + {last}{stride}")
+            }
+            Subscript::Triplet { lower, upper, stride } => {
+                let ends = [lower, upper].map(|it| it.map(|it| self.spell(it)).unwrap_or_default());
+                ends.into_iter().chain(stride.map(|it| self.spell(it))).collect::<Vec<_>>().join(":")
+            }
+            _ => subscript.parts().map(|it| self.spell(it)).collect(),
+        });
+        let subscripts = super::types::parenthesized(subscripts);
+        let rest =
+            self.spell_as(omp_ir::TokenRange::new(tree[part].range.end, tree[designator].range.end), Naming::Procedure);
+        format!("{array}{subscripts}{rest}")
+    }
+
+    /// Whether `part` of `designator` is followed by subscripts.
+    fn is_subscripted(&self, designator: ExprId, part: ExprId) -> bool {
+        self.tree
+            .designator_path(designator)
+            .any(|it| matches!(self.tree[it].kind, ExprKind::Index { base, .. } if base == part))
     }
 
     /// `lbound`, `ubound` or `size` of one dimension, counted from one.

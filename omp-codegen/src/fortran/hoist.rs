@@ -59,15 +59,16 @@ impl Printer<'_, '_> {
         if self.bound(omp_lower::code::Variable::Symbol(id)).is_some() || symbol.has(Attributes::THREADPRIVATE) {
             return None;
         }
-        let has_alias = symbol.has(Attributes::INTERNAL) && symbol.kind == SymbolKind::Function;
+        let has_alias =
+            symbol.has(Attributes::INTERNAL) && matches!(symbol.kind, SymbolKind::Function | SymbolKind::Constant);
         if has_alias && !self.output.container.is_within(module) {
             return Some(self.output.import(module, Name::new(exported_name(module, name))));
         }
         Some(self.output.import(module, name))
     }
 
-    /// Exports under a generated name each private procedure of this module that its directives name.
-    pub fn export_private_procedures(&mut self) {
+    /// Exports under a generated name each private procedure and constant of this module that its directives name.
+    pub fn export_private_names(&mut self) {
         let (tree, Some(module)) = (self.tree, self.output.container.module) else { return };
         let directives = tree.constructs.values().filter(|it| {
             matches!(
@@ -84,14 +85,23 @@ impl Printer<'_, '_> {
                 home => self.is_module() && home != Home::File,
             };
             let alias = exported_name(module, symbol.name);
-            let container = &mut self.output.container;
-            let is_specific = self.index.declarations_of(id).iter().all(|it| !is_interface_block(tree, it.0));
-            let is_hidden = symbol.kind == SymbolKind::Function && symbol.has(Attributes::INTERNAL);
-            if is_own && is_hidden && is_specific && !container.public.contains(&alias) {
-                let text = format!("interface {alias}\n  procedure {}\nend interface", symbol.name);
-                self.hoisted.generated.extend(Line::template(2, &text));
-                container.public.push(alias);
+            if !is_own || !symbol.has(Attributes::INTERNAL) || self.output.container.public.contains(&alias) {
+                continue;
             }
+            let is_specific = self.index.declarations_of(id).iter().all(|it| !is_interface_block(tree, it.0));
+            let text = match symbol.kind {
+                SymbolKind::Function if is_specific => {
+                    format!("interface {alias}\n  procedure {}\nend interface", symbol.name)
+                }
+                SymbolKind::Constant => {
+                    let declaration =
+                        self.static_declaration(&fortran_type(&symbol.ty), ", parameter", &alias, Naming::Container);
+                    format!("{declaration} = {}", symbol.name)
+                }
+                _ => continue,
+            };
+            self.hoisted.generated.extend(Line::template(2, &text));
+            self.output.container.public.push(alias);
         }
     }
 

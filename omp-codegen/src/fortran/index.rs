@@ -48,6 +48,8 @@ pub struct Index {
     pub loop_labels: FxHashSet<u32>,
     /// The indices of `forall` and the like and the dummies of statement functions, which no declaration types.
     pub statement_entities: FxHashSet<SymbolId>,
+    /// The pointees of each Cray pointer.
+    pub pointees: FxHashMap<SymbolId, Vec<SymbolId>>,
     pub loop_variables: FxHashSet<SymbolId>,
     pub internal_procedures: FxHashMap<SymbolId, ProcedureId>,
     /// How many symbols and constructs bear each name, intrinsic procedures aside.
@@ -123,6 +125,11 @@ impl Index {
         for (id, symbol) in tree.symbols.iter().filter(|it| it.1.kind != SymbolKind::CommonBlock) {
             if !symbol.has(Attributes::INTRINSIC) {
                 *self.bearers.entry(symbol.name).or_default() += 1;
+            }
+            if let Some(pointer) =
+                symbol.selector.filter(|_| symbol.has(Attributes::CRAY_POINTEE)).and_then(|it| tree.symbol_of(it))
+            {
+                self.pointees.entry(pointer).or_default().push(id);
             }
             if let Some(scope) = scope_of(symbol.home).or(outermost) {
                 self.names.entry((scope, symbol.name)).or_insert(id);

@@ -48,7 +48,7 @@ fn carriage(dummy: &Dummy, deferred: bool) -> Carriage {
             Carriage::Inline
         }
         CaptureMode::Owned => Carriage::Heap,
-        CaptureMode::Shape if ty.has(Qualifiers::ALLOCATABLE) => Carriage::Heap,
+        CaptureMode::Shape if ty.has(Qualifiers::ALLOCATABLE) || ty.has_allocatables() => Carriage::Heap,
         _ if has_descriptor => Carriage::Heap,
         _ => Carriage::Word,
     }
@@ -173,7 +173,11 @@ impl Printer<'_, '_> {
         };
         let argument = Object { text: name.clone(), ..dummy.object.clone() };
         if !kept_type(dummy).has(Qualifiers::POINTER) {
-            return self.allocate_like(place, &argument, dummy.mode == CaptureMode::Owned);
+            return self.allocate_like(
+                place,
+                &argument,
+                dummy.mode == CaptureMode::Owned || argument.ty.has_allocatables(),
+            );
         }
         match self.presence(&argument) {
             Some(presence) => {

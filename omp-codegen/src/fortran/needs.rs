@@ -212,7 +212,9 @@ impl Finder<'_> {
         }
         let is_shared_storage = symbol.common.is_some() || self.needs.overlaid.contains(&id);
         let is_passed = match symbol.kind {
-            SymbolKind::Variable => !is_direct && !is_shared_storage && !symbol.has(Attributes::THREADPRIVATE),
+            SymbolKind::Variable => {
+                !is_direct && !is_shared_storage && !symbol.has(Attributes::THREADPRIVATE | Attributes::CRAY_POINTEE)
+            }
             _ => symbol.has(Attributes::PARAMETER) && !self.needs.indirect.contains(&id),
         };
         self.needs.indirect.extend(is_passed.then_some(id));
@@ -241,7 +243,11 @@ impl Finder<'_> {
     fn declaration_of(&mut self, id: SymbolId, is_shared_storage: bool) {
         let (tree, index) = (self.tree, self.index);
         let (symbol, ty) = (&tree[id], fortran_type(&tree[id].ty));
-        self.type_of(&ty, is_shared_storage || symbol.kind != SymbolKind::Variable);
+        let pointer =
+            symbol.selector.filter(|_| symbol.has(Attributes::CRAY_POINTEE)).and_then(|it| tree.symbol_of(it));
+        pointer.into_iter().for_each(|it| self.add(it, false));
+        index.pointees.get(&id).into_iter().flatten().for_each(|&it| self.add(it, true));
+        self.type_of(&ty, is_shared_storage || pointer.is_some() || symbol.kind != SymbolKind::Variable);
         match symbol.kind {
             SymbolKind::Variable if is_shared_storage && !symbol.has(Attributes::THREADPRIVATE) => {
                 symbol.common.iter().flat_map(|&it| &tree[it].members).for_each(|&it| self.add(it, true));

@@ -11,6 +11,7 @@ use super::index::{Role, declaration_kind, kind_at};
 use super::needs::needs;
 use super::printer::Printer;
 use super::redeclare::{is_replaced_module, read_use};
+use super::source::Parent;
 
 impl Printer<'_, '_> {
     pub fn plan(&mut self) {
@@ -18,9 +19,13 @@ impl Printer<'_, '_> {
         self.needs = code.regions.iter().map(|(id, _)| (id, Rc::new(needs(tree, code, self.index, id)))).collect();
         self.plan_uses();
         self.plan_variants();
-        self.export_private_procedures();
+        self.export_private_names();
         if self.is_module() {
             return self.export_threadprivate();
+        }
+        for (&pointer, pointees) in self.index.pointees.iter().filter(|it| tree[*it.0].has(Attributes::THREADPRIVATE)) {
+            self.context.token = self.declaring_token(pointees[0]);
+            self.refuse(format!("the threadprivate Cray pointer `{}`", tree[pointer].name));
         }
         let cloned = self.cloned();
         let is_owned = |symbol: &omp_ast::Symbol| match symbol.home {
@@ -55,6 +60,7 @@ impl Printer<'_, '_> {
             }
         }
         self.plan_formats();
+        self.plan_parents();
     }
 
     /// The internal procedures that some region has a copy of.
@@ -106,6 +112,29 @@ impl Printer<'_, '_> {
         replacements
             .get(replacements.partition_point(|it| it.range.end <= token))
             .is_some_and(|it| it.range.contains(token))
+    }
+
+    /// Gives a name to the array of each associate name for `array%component` that a region shares.
+    fn plan_parents(&mut self) {
+        let tree = self.tree;
+        let names = tree.statements.values().flat_map(|it| match &it.kind {
+            StmtKind::Associate { names, .. } => &names[..],
+            _ => &[],
+        });
+        for &symbol in names.filter(|it| self.edits.named_inside.contains(it)).collect::<Vec<_>>() {
+            let Some(selector) = tree[symbol].selector else { continue };
+            let owners = tree.designator_path(selector).filter_map(|it| match tree[it].kind {
+                omp_ast::ExprKind::Member { base, .. } => Some(base),
+                _ => None,
+            });
+            let Some(array) = owners.filter(|&it| tree[it].ty.rank() > 0).last() else { continue };
+            let rest = TokenRange::new(tree[array].range.end, tree[selector].range.end);
+            if !self.code.regions.is_empty() && self.index.symbols(rest).all(|it| !tree[it].is_variable()) {
+                let parent = Parent { name: self.fresh("array"), array, rest };
+                self.edits.selectors.insert(rest.end, symbol);
+                self.edits.parents.insert(symbol, parent);
+            }
+        }
     }
 
     /// Takes out the formats that lie in a replacement or that only replacements use.

@@ -30,6 +30,8 @@ pub struct Printer<'a, 'f> {
     pub outlines: FxHashMap<RegionId, Rc<Outline>>,
     pub functions: FxHashMap<FunctionId, String>,
     pub parcels: FxHashMap<ParcelId, String>,
+    /// For each region being written, the procedure pointers through which it and its clones launch others.
+    pub launch_pointers: Vec<Vec<String>>,
     pub context: Context,
     pub diagnostics: Vec<ItemDiagnostic>,
     stems: FxHashMap<String, u32>,
@@ -143,6 +145,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             outlines: FxHashMap::default(),
             functions: FxHashMap::default(),
             parcels: FxHashMap::default(),
+            launch_pointers: Vec::new(),
             context: Context::default(),
             diagnostics: Vec::new(),
             stems: FxHashMap::default(),

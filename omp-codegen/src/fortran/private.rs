@@ -3,7 +3,7 @@
 //! A copy bears the original's name when it can, so that the user's statements stay as written and a debugger knows
 //! it. An `associate` around the block then keeps the original within reach.
 
-use omp_ast::types::fortran::{Qualifiers, Value};
+use omp_ast::types::fortran::{Base, Component, Derived, Qualifiers, Type, Value};
 use omp_ast::{Attributes, ExprId, ExprKind, Subscript};
 use omp_lower::code::{Expr, Private, Stmt, Variable};
 
@@ -25,6 +25,8 @@ struct Instance {
     original: Object,
     copy: Object,
     copied: bool,
+    /// Whether its allocatable components are allocated one by one.
+    is_mirrored: bool,
     start: Start,
 }
 
@@ -63,7 +65,7 @@ impl Printer<'_, '_> {
         let (tree, variable) = (self.tree, Variable::Symbol(private.symbol));
         let symbol = &tree[private.symbol];
         let mut original = self.object(variable);
-        if matches!(original.ty.base, omp_ast::types::fortran::Base::Unknown) {
+        if matches!(original.ty.base, Base::Unknown) {
             self.refuse(format!(
                 "a private copy of `{}`, whose type is not known{}",
                 symbol.name,
@@ -71,12 +73,16 @@ impl Printer<'_, '_> {
             ));
             return;
         }
-        if original.ty.is_assumed_rank() || symbol.has(Attributes::CRAY_POINTEE) {
+        if original.ty.is_assumed_rank() {
             self.refuse(format!("a private copy of `{}`, which has no shape of its own", symbol.name));
         }
         let part = private.part.filter(|&it| tree.symbol_of(it).is_none());
         let saved = part.map(|it| self.save_subscripts(it)).unwrap_or_default();
         let start = self.start_of(private, &original, body);
+        // Allocatable components start allocated as the original's are. Those out of reach get there by a copy.
+        let is_deep = !private.copied && original.ty.has_allocatables();
+        let is_mirrored = is_deep && matches!(start, Start::Declaration) && self.can_name_components(&original.ty);
+        let private = &Private { copied: private.copied || is_deep, ..private.clone() };
         let name = self.name_copy(private, &mut original, &start, scope);
         let mut copy = Object { text: name, is_original: false, is_view: false, ..original.clone() };
         if let Some(presence) = self.presence(&original) {
@@ -94,7 +100,7 @@ impl Printer<'_, '_> {
         }
         saved.iter().for_each(|&it| drop(self.edits.expressions.remove(&tree[it].range.start)));
         scope.bindings.push((variable, copy.clone()));
-        scope.instances.push(Instance { original, copy, copied: private.copied, start });
+        scope.instances.push(Instance { original, copy, copied: private.copied && !is_mirrored, is_mirrored, start });
     }
 
     /// `, from module m` for a name that a module declares.
@@ -187,6 +193,10 @@ impl Printer<'_, '_> {
             _ => format!("{specifier}{target}{volatile} :: {name}{}", self.shape_like(&before, private.part, copy)),
         };
         scope.declarations.push(declaration);
+        for &pointee in self.index.pointees.get(&private.symbol).into_iter().flatten() {
+            let own = self.object(Variable::Symbol(pointee)).text;
+            scope.declarations.extend(self.pointee_declarations(pointee, &name, &own));
+        }
         if original.is_view {
             copy.ty.qualifiers |= Qualifiers::ALLOCATABLE;
         }
@@ -256,7 +266,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn start_copy(&mut self, Instance { original, copy, copied, start }: &Instance) {
+    fn start_copy(&mut self, Instance { original, copy, copied, is_mirrored, start }: &Instance) {
         match start {
             Start::Allocation => return self.allocate_like(&copy.text, original, *copied),
             Start::Staged(staged) => {
@@ -272,13 +282,53 @@ impl Printer<'_, '_> {
         }
         if *copied {
             self.copy(copy, original);
+        } else if *is_mirrored {
+            self.mirror(&copy.text, original);
+        }
+    }
+
+    /// Whether `ty` is a scalar structure all of whose components that hold allocatables can be named here.
+    fn can_name_components(&self, ty: &Type) -> bool {
+        let Base::Derived(derived) = &ty.base else { return false };
+        let is_ours = |it: &Derived| it.module.is_none_or(|module| self.output.container.is_within(module));
+        let is_home = std::iter::successors(Some(&**derived), |it| it.parent.as_deref()).all(is_ours);
+        let mut components = derived.components.iter().flatten();
+        ty.shape.is_none()
+            && components
+                .all(|it| is_home || !it.private || !it.ty.has(Qualifiers::ALLOCATABLE) && !it.ty.has_allocatables())
+    }
+
+    fn mirror(&mut self, copy: &str, original: &Object) {
+        let Base::Derived(derived) = &original.ty.base else { return };
+        for Component { name, ty, .. } in derived.components.iter().flatten() {
+            let (copy, original) =
+                (format!("{copy}%{name}"), Object::new(format!("{}%{name}", original.text), ty.clone()));
+            if ty.has(Qualifiers::ALLOCATABLE) {
+                self.allocate_like(&copy, &original, ty.has_allocatables());
+            } else if ty.has_allocatables() && self.can_name_components(ty) {
+                self.mirror(&copy, &original);
+            } else if ty.has_allocatables() {
+                self.line(format!("{copy} = {}", original.text));
+            }
         }
     }
 
     /// Allocates `name` like `original`, if that has storage.
     pub fn allocate_like(&mut self, name: &str, original: &Object, copied: bool) {
-        let exists = self.exists(original).map(|it| format!("if ({it}) ")).unwrap_or_default();
-        self.line(format!("{exists}allocate({name}, {}={})", if copied { "source" } else { "mold" }, original.text));
+        let (exists, Object { text, ty, .. }) = (self.exists(original), original);
+        // gfortran 12 refuses a mold of a type with default values, so one is given only for its type or length.
+        let model = match copied {
+            true => format!(", source={text}"),
+            false if ty.has(Qualifiers::POLYMORPHIC) || ty.length().is_some() => format!(", mold={text}"),
+            false => String::new(),
+        };
+        self.guarded(exists, |this| {
+            let dimensions = (1..=ty.bounds().len()).filter(|_| !copied || !ty.has(Qualifiers::ALLOCATABLE));
+            let bounds = parenthesized(
+                dimensions.map(|it| ["lbound", "ubound"].map(|end| this.bound_of(end, text, it)).join(":")),
+            );
+            this.line(format!("allocate({name}{bounds}{model})"));
+        });
     }
 
     /// A pointer that can stand for an object like `like`, and its declaration.

@@ -98,12 +98,12 @@ impl Printer<'_, '_> {
         self.index.initializer(symbol).map_or(home, |it| self.tree[it].range.start)
     }
 
-    /// Whether `scope` has a `use` without `only` of a module that might export any name.
-    pub fn uses_whole_module(&self, scope: ScopeId) -> bool {
+    /// The modules that `scope` uses without `only`, and that might export any name.
+    pub fn whole_modules(&self, scope: ScopeId) -> Vec<Name> {
         let is_standard = |module: Name| ["omp_lib", "iso_", "ieee_"].iter().any(|it| module.to_str().starts_with(it));
         let statements = self.index.specifications(self.tree, scope, DeclarationKind::Use);
-        let mut uses = statements.into_iter().filter_map(|it| read_use(self.tree, self.tree[it].range));
-        uses.any(|it| it.only.is_none() && !is_standard(it.module))
+        let uses = statements.into_iter().filter_map(|it| read_use(self.tree, self.tree[it].range));
+        uses.filter(|it| it.only.is_none() && !is_standard(it.module)).map(|it| it.module).collect()
     }
 
     /// Repeats the `use` statements, without the variables and constants that the body does not need.
@@ -184,6 +184,11 @@ impl Printer<'_, '_> {
         let is_shared_storage =
             (symbol.common.is_some() || needs.overlaid.contains(&id)) && !symbol.has(Attributes::THREADPRIVATE);
         match symbol.kind {
+            SymbolKind::Variable if symbol.has(Attributes::CRAY_POINTEE) => {
+                let pointer =
+                    symbol.selector.and_then(|it| tree.symbol_of(it)).map(|it| own_name(self, it)).unwrap_or_default();
+                last.extend(self.pointee_declarations(id, &pointer, &name).map(|it| (u32::MAX, it)));
+            }
             SymbolKind::Variable if is_shared_storage => {
                 let target = if symbol.has(Attributes::TARGET) { ", target" } else { "" };
                 let volatile = if ty.has(omp_ast::types::fortran::Qualifiers::VOLATILE) { ", volatile" } else { "" };
@@ -220,6 +225,12 @@ impl Printer<'_, '_> {
             SymbolKind::Type if !self.hoisted.is_moved(id) => drop(self.container_name_of(id)),
             _ => {}
         }
+    }
+
+    /// The declarations of a Cray pointee.
+    pub fn pointee_declarations(&mut self, pointee: SymbolId, pointer: &str, name: &str) -> [String; 2] {
+        let declaration = self.static_declaration(&fortran_type(&self.tree[pointee].ty), "", name, Naming::Procedure);
+        [declaration, format!("pointer ({pointer}, {name})")]
     }
 
     /// The `bind` statement of a common block, if it has one.

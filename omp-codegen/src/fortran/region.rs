@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::scope_of;
 use super::needs::Needs;
 use super::printer::{Context, Naming, Object, Presence, Printer};
+use super::text::Line;
 use super::types::{Form, Numeric, bound_pair, parenthesized};
 
 /// The procedures of one region and what they take.
@@ -34,6 +35,8 @@ pub struct Dummy {
     pub mode: CaptureMode,
     /// What the variable stands for inside.
     pub object: Object,
+    /// The associate name that the dummy is the parent of.
+    pub child: Option<Object>,
     pub by_value: bool,
     pub length: Option<String>,
     pub shape: String,
@@ -59,7 +62,11 @@ impl Printer<'_, '_> {
     pub fn launch(&mut self, region: RegionId, code: &[Stmt]) {
         let outline = self.outlines.get(&region).cloned().unwrap_or_else(|| self.outline(region, code));
         let mut arguments: Vec<_> = outline.settings.iter().map(|it| self.object(Variable::Local(it.0)).text).collect();
-        let objects: Vec<_> = outline.dummies.iter().map(|it| self.object(it.variable)).collect();
+        let objects: Vec<_> = outline
+            .dummies
+            .iter()
+            .map(|it| if it.child.is_some() { it.object.clone() } else { self.object(it.variable) })
+            .collect();
         arguments.extend(objects.iter().map(|it| it.text.clone()));
         for Measure { dummy, inquiry, dimension, .. } in &outline.measures {
             let object = &objects[*dummy];
@@ -80,10 +87,11 @@ impl Printer<'_, '_> {
             (support.c_binding("c_f_procpointer"), support.hide(), support.c_binding("c_funloc"));
         let declaration = format!("procedure({interface}), pointer :: {pointer}");
         // gfortran 12 crashes on one in a `block` of a procedure that has internal procedures.
-        if self.context.is_glue {
-            self.declare(declaration)
-        } else {
-            self.context.prologue.declarations.push(declaration)
+        // It also needs an interface that is defined later to be named by no internal procedure.
+        match self.launch_pointers.last_mut() {
+            _ if self.context.is_glue => self.declare(declaration),
+            Some(pointers) => pointers.push(declaration),
+            None => self.context.prologue.declarations.push(declaration),
         }
         self.line(format!("call {associate}({hide}({locate}({procedure})), {pointer})"));
         self.line(format!("call {pointer}({arguments})"));
@@ -124,14 +132,15 @@ impl Printer<'_, '_> {
     fn renamed(&mut self, needs: &Needs) -> FxHashMap<SymbolId, String> {
         let tree = self.tree;
         let outermost = tree.procedures.values().next().map(|it| it.scope);
-        let open: Vec<_> = needs.scopes.iter().filter(|&&it| self.uses_whole_module(it)).collect();
+        let open: Vec<_> = needs.scopes.iter().map(|&it| (Some(it), self.whole_modules(it))).collect();
         let groups = needs.symbols.iter().filter(|&&it| tree[it].kind == SymbolKind::Namelist);
         let listed: FxHashSet<_> = groups.flat_map(|&it| &tree[it].members).collect();
         let mut names = FxHashMap::default();
         for &id in &needs.symbols {
             let (symbol, scope) = (&tree[id], scope_of(tree[id].home));
             let is_shared = self.index.bearers.get(&symbol.name).is_some_and(|&count| count > 1);
-            let may_be_imported = open.iter().any(|&&it| Some(it) != scope);
+            let own = open.iter().find(|it| it.0 == scope).map_or(&[][..], |it| &it.1);
+            let may_be_imported = open.iter().flat_map(|it| &it.1).any(|module| !own.contains(module));
             let may_clash = may_be_imported || scope != outermost && (is_shared || !needs.clones.is_empty());
             let can_change = match symbol.kind {
                 SymbolKind::Variable => !listed.contains(&id),
@@ -165,6 +174,9 @@ impl Printer<'_, '_> {
             if mode == CaptureMode::Shape && indirect.contains(&variable) {
                 mode = CaptureMode::Shared;
             }
+            if matches!(variable, Variable::Symbol(it) if tree[it].has(Attributes::CRAY_POINTEE)) {
+                continue;
+            }
             let is_copy = self.bound(variable).is_some_and(|it| !it.is_original);
             let (text, by_value) = match variable {
                 Variable::Local(local) => {
@@ -193,14 +205,16 @@ impl Printer<'_, '_> {
                 object.ty.qualifiers |= Qualifiers::POINTER;
             }
             self.check_capture(variable, &outer);
-            let is_dynamic =
-                !object.ty.is_constant() || object.ty.has(Qualifiers::ALLOCATABLE | Qualifiers::POLYMORPHIC);
+            let is_dynamic = !object.ty.is_constant()
+                || object.ty.has_allocatables()
+                || object.ty.has(Qualifiers::ALLOCATABLE | Qualifiers::POLYMORPHIC);
             let is_pointer = object.ty.has(Qualifiers::POINTER) && !object.is_view && object.ty.length().is_none();
             if mode == CaptureMode::Shape && object.presence == Presence::Always && (!is_dynamic || is_pointer) {
                 unpassed.push((variable, object));
                 continue;
             }
-            outline.dummies.push(Dummy { variable, mode, object, by_value, length: None, shape: String::new() });
+            let child = self.parent_of(variable, &object).map(|parent| std::mem::replace(&mut object, parent));
+            outline.dummies.push(Dummy { variable, mode, object, child, by_value, length: None, shape: String::new() });
         }
         self.mark_aliases(region.deferred, &mut outline.dummies);
         // Hidden lengths come in the order of their arguments, and those that the launcher takes as words come first.
@@ -210,9 +224,20 @@ impl Printer<'_, '_> {
         unpassed
     }
 
+    fn parent_of(&self, variable: Variable, object: &Object) -> Option<Object> {
+        let Variable::Symbol(symbol) = variable else { return None };
+        let parent = self.edits.parents.get(&symbol).filter(|_| object.is_original)?;
+        let ty = super::types::fortran_type(&self.tree[parent.array].ty);
+        let ty = ty.scalar().with_bounds(vec![(Value::Constant(1), Value::Deferred); ty.bounds().len()]);
+        Some(Object { is_target: true, ..Object::new(&parent.name, ty) })
+    }
+
     fn check_capture(&mut self, variable: Variable, outer: &Object) {
         let Variable::Symbol(id) = variable else { return };
         let symbol = &self.tree[id];
+        if self.index.pointees.contains_key(&id) && !self.is_local_variable(id) && !outer.is_original {
+            self.refuse(format!("a region inside one that privatizes the Cray pointer `{}`", symbol.name));
+        }
         if symbol.is_variable() && outer.ty.base == Base::Unknown {
             self.refuse(format!("a region that uses `{}`, whose type is not known{}", symbol.name, self.whence(id)));
         }
@@ -237,9 +262,7 @@ impl Printer<'_, '_> {
         let bases: FxHashSet<_> = bases.collect();
         for dummy in dummies {
             let is_aliased = match dummy.variable {
-                Variable::Symbol(it) => {
-                    bases.contains(&it) || tree[it].has(Attributes::EQUIVALENCED | Attributes::CRAY_POINTEE)
-                }
+                Variable::Symbol(it) => bases.contains(&it) || tree[it].has(Attributes::EQUIVALENCED),
                 Variable::Local(local) => matches!(self.code.locals[local].kind, LocalKind::Alias(_)),
             };
             dummy.object.is_target |= is_aliased || deferred && dummy.mode == CaptureMode::Shared;
@@ -342,7 +365,7 @@ impl Printer<'_, '_> {
             names,
             ..Context::default()
         };
-        let dummies = outline.dummies.iter().map(|it| (it.variable, it.object.clone()));
+        let dummies = outline.dummies.iter().map(|it| (it.variable, it.child.as_ref().unwrap_or(&it.object).clone()));
         context.bindings = dummies.chain(unpassed).map(|(variable, object)| (variable, vec![object])).collect();
         let requests = self.output.support.requests;
         let (mut lines, ()) = self.in_context(context, |this| {
@@ -350,16 +373,27 @@ impl Printer<'_, '_> {
             this.construct(format!("recursive subroutine {}({arguments})", outline.name), "end subroutine", |this| {
                 let declarations = this.redeclare(outline, needs);
                 let start = this.context.lines.len();
+                this.launch_pointers.push(Vec::new());
                 this.frame(|this| {
                     this.restate(outline);
-                    this.block(&region.body);
+                    let associations: Vec<_> = outline.dummies.iter().filter_map(|it| this.association(it)).collect();
+                    this.associated(&associations, |this| this.block(&region.body));
                 });
                 this.complete(declarations, &[start], true);
                 this.clones(needs);
+                let pointers = this.launch_pointers.pop().into_iter().flatten().map(|it| Line::plain(4, it));
+                this.context.lines.splice(declarations..declarations, pointers);
             });
         });
         lines.splice(1..1, self.support_use(requests, 4));
         self.output.container.procedures.extend(lines);
+    }
+
+    /// The association that gives an associate name its meaning again, if `dummy` is its parent.
+    fn association(&mut self, dummy: &Dummy) -> Option<String> {
+        let (Some(child), Variable::Symbol(symbol)) = (&dummy.child, dummy.variable) else { return None };
+        let rest = self.edits.parents.get(&symbol)?.rest;
+        Some(format!("{} => {}{}", child.text, dummy.object.text, self.spell_as(rest, Naming::Procedure)))
     }
 
     /// Says in the body's frame what its dummies cannot have in their own declarations, and names the idle ones.
@@ -404,7 +438,7 @@ impl Printer<'_, '_> {
         bindings.retain(
             |variable, _| matches!(variable, Variable::Symbol(it) if is_seen(*it) && needs.indirect.contains(it)),
         );
-        self.context.lines.push(super::text::Line::plain(2, "contains"));
+        self.context.lines.push(Line::plain(2, "contains"));
         for &clone in &needs.clones {
             let context =
                 Context { is_outlined: true, names: names.clone(), bindings: bindings.clone(), ..Context::default() };

@@ -28,6 +28,19 @@ pub struct Edits {
     pub named_inside: FxHashSet<omp_ast::SymbolId>,
     /// The symbols that executable statements still name once the replacements are made.
     pub named_outside: FxHashSet<omp_ast::SymbolId>,
+    pub parents: FxHashMap<omp_ast::SymbolId, Parent>,
+    /// The associate names that have parents, by the ends of their selectors.
+    pub selectors: FxHashMap<u32, omp_ast::SymbolId>,
+}
+
+/// The array of an associate name for `array%component`. A region takes that, since gfortran would pass a copy of
+/// the component.
+#[derive(Clone)]
+pub struct Parent {
+    pub name: String,
+    pub array: ExprId,
+    /// The tokens from `%` on.
+    pub rest: TokenRange,
 }
 
 /// A run of tokens being turned into text.
@@ -58,6 +71,13 @@ impl Printer<'_, '_> {
                 continue;
             }
             let statement = TokenRange::new(token, self.statement_end(token).min(limit));
+            if let Some(action) =
+                replacements.next_if(|_| kind_at(self.tree, statement.end - 1) == TokenKind::RightParen)
+            {
+                self.replace_action(statement, action);
+                token = action.range.end;
+                continue;
+            }
             loops.extend(self.index.roles(statement).find_map(|(_, role)| match role {
                 Role::LoopLabel(label, end) => Some((label, end)),
                 _ => None,
@@ -90,6 +110,24 @@ impl Printer<'_, '_> {
             let label = Some(self.context.labels.label(label));
             self.context.lines.push(Line::Statement { origin, indent, label, text: "continue".into() });
         }
+    }
+
+    /// Writes an `if` statement, of which `head` is all but the action, as a construct around a replacement.
+    fn replace_action(&mut self, mut head: TokenRange, action: &Replacement) {
+        let label = if let Some(Role::Label(label)) = self.index.role(head.start) { Some(label) } else { None };
+        if label.is_some_and(|it| self.context.labels.loops.contains(&self.context.labels.label(it))) {
+            self.context.token = head.start;
+            self.refuse("this `if` statement, which ends a loop");
+        }
+        if label.is_some() {
+            self.statement(TokenRange::at(head.start));
+            head.start += 1;
+        }
+        self.comments(head.start);
+        let text = self.spell_as(head, Naming::Procedure);
+        self.rewritten(head.start, None, format!("{text} then"));
+        self.replacement(action);
+        self.rewritten(head.start, None, "end if".into());
     }
 
     fn replacement(&mut self, replacement: &Replacement) {
@@ -287,6 +325,12 @@ impl Printer<'_, '_> {
                 None => text.extend(characters(token.text.as_bytes())),
             }
             at = end;
+            let parent =
+                self.edits.selectors.get(&end).filter(|_| end < range.end).and_then(|it| self.edits.parents.get(it));
+            if let Some(Parent { name, array, .. }) = parent.cloned() {
+                spelling.text += &format!(", {name} => {}", self.spell(array));
+                spelling.changed = true;
+            }
         }
         spelling
     }

@@ -72,7 +72,8 @@ impl Printer<'_, '_> {
             (_, LocalKind::Value(ty)) => {
                 let ty = value_type(ty);
                 let declaration = self.static_declaration(&ty, "", &name, Naming::Procedure);
-                let is_fixed = Numeric::of(&ty).is_some_and(|it| matches!(it.kind, Value::Constant(_)));
+                let is_fixed =
+                    !ty.is_deferred() && Numeric::of(&ty).is_some_and(|it| matches!(it.kind, Value::Constant(_)));
                 (Object::new(name, ty), declaration, is_fixed)
             }
             _ => return None,
@@ -91,6 +92,10 @@ impl Printer<'_, '_> {
             Stmt::Line(token) if (*token as usize) < self.origins.spans.len() => self.context.token = *token,
             Stmt::Block(body) => self.block(body),
             Stmt::Assign(place, value) => self.assign(place, value),
+            Stmt::Copy(Expr::Local(stage), value @ Expr::Source(_)) if self.is_stage(*stage) => {
+                let (stage, value) = (self.object(Variable::Local(*stage)).text, self.term(value).text);
+                self.line(format!("allocate({stage}, source={value})"));
+            }
             Stmt::Copy(to, from) => {
                 let (to, from) = (self.place(to), self.place(from));
                 self.copy(&to, &from);
@@ -142,6 +147,17 @@ impl Printer<'_, '_> {
                 self.with_bindings(bindings, |this| this.block(body));
                 self.context.pinned.truncate(depth);
             }
+            Stmt::Substitute(values, body) => {
+                let edits: Vec<_> = values
+                    .iter()
+                    .map(|(source, value)| (self.tree[*source].range, self.term(value).operand()))
+                    .collect();
+                self.edits
+                    .expressions
+                    .extend(edits.iter().map(|(range, text)| (range.start, (range.end, text.clone()))));
+                self.block(body);
+                edits.iter().for_each(|it| drop(self.edits.expressions.remove(&it.0.start)));
+            }
             Stmt::Elements(places, body) => self.elements(places, body),
             Stmt::Launch(region, body) => self.launch(*region, body),
             Stmt::Enter(region, data) => self.enter(*region, data),
@@ -152,6 +168,11 @@ impl Printer<'_, '_> {
             Stmt::Return(_) => drop(self.refuse("a return with a value")),
             Stmt::Line(_) | Stmt::Let(..) | Stmt::Array(..) | Stmt::View { .. } => {}
         }
+    }
+
+    /// Whether a local is an allocatable, which its one assignment allocates.
+    fn is_stage(&self, local: LocalId) -> bool {
+        matches!(&self.code.locals[local].kind, LocalKind::Value(ty) if value_type(ty).is_deferred())
     }
 
     /// Writes one iteration of the loop that starts at `start`, in a block if it has a `cycle`.
@@ -171,7 +192,10 @@ impl Printer<'_, '_> {
             let store = self.output.support.access(*scalar, true);
             return self.line(format!("call {store}({address}, {value})"));
         }
-        let place = self.place(place);
+        let place = match place {
+            Expr::Source(source) => Object { text: self.spell(*source), ..self.place(place) },
+            _ => self.place(place),
+        };
         self.assign_to(&place, value);
     }
 

@@ -26,7 +26,7 @@ pub struct Prologue {
     pub idle: Vec<String>,
 }
 
-/// A pure function that gives a pointer to the calling thread's instance.
+/// A pure subroutine that gives a pointer to the calling thread's instance.
 #[derive(Clone)]
 pub struct Accessor {
     function: String,
@@ -66,7 +66,7 @@ impl Printer<'_, '_> {
             prologue
                 .declarations
                 .push(format!("type({ty}), pointer{} :: {name}", if is_punned { ", volatile" } else { "" }));
-            prologue.statements.push(format!("{name} => {function}()"));
+            prologue.statements.push(format!("call {function}({name})"));
             prologue.names.insert(owner, name.clone());
             name
         });
@@ -245,14 +245,14 @@ impl Printer<'_, '_> {
             vec![format!("type({function}_t), pointer :: instance => null()")],
         );
         let text = format!(
-            "pure function {function}() result(ompk_instance)
+            "pure subroutine {function}(ompk_instance)
   intrinsic :: storage_size
-  type({function}_t), pointer :: ompk_instance
+  type({function}_t), pointer, intent(out) :: ompk_instance
   type({function}_h) :: ompk_holder
 {declarations}
   call {find}(ompk_holder, {image}, storage_size(ompk_holder%instance, 8) / 8)
   ompk_instance => ompk_holder%instance
-end function"
+end subroutine"
         );
         (holder, Line::template(2, &text).collect())
     }

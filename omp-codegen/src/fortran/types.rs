@@ -83,6 +83,8 @@ pub trait Form {
     fn length(&self) -> Option<Value>;
     /// Whether its shape and length are constants.
     fn is_constant(&self) -> bool;
+    /// Whether it has allocatable components, at any depth.
+    fn has_allocatables(&self) -> bool;
     /// The type of one element.
     fn scalar(&self) -> Type;
     fn with_bounds(&self, bounds: Vec<(Value, Value)>) -> Type;
@@ -123,6 +125,21 @@ impl Form for Type {
     fn is_constant(&self) -> bool {
         let mut values = self.bounds().iter().flat_map(|it| [it.0, it.1]).chain(self.length());
         !self.is_assumed_rank() && values.all(|it| matches!(it, Value::Constant(_)))
+    }
+
+    fn has_allocatables(&self) -> bool {
+        let (mut pending, mut seen) = (vec![self], rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            let Base::Derived(derived) = &ty.base else { continue };
+            if !ty.has(Qualifiers::POINTER) && seen.insert((derived.name, derived.module)) {
+                let components = derived.components.iter().flatten().map(|it| &it.ty);
+                if components.clone().any(|it| it.has(Qualifiers::ALLOCATABLE)) {
+                    return true;
+                }
+                pending.extend(components);
+            }
+        }
+        false
     }
 
     fn scalar(&self) -> Type {

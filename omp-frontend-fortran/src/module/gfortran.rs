@@ -356,9 +356,10 @@ impl Reader<'_> {
             match (std::mem::take(&mut has_parent), &ty.base) {
                 (true, Base::Derived(parent)) => derived.extend(parent.clone()),
                 _ => {
+                    let private = component.at(7).name() == "private";
                     let is_set = component.at(8).list().next().is_some();
                     let initialized = is_set && !ty.qualifiers.contains(Qualifiers::ALLOCATABLE);
-                    derived.push(Component { name: component.at(1).name(), ty, initialized });
+                    derived.push(Component { name: component.at(1).name(), ty, initialized, private });
                 }
             }
         }

@@ -245,7 +245,9 @@ impl Parser<'_> {
                 return self.opaque(&parts, ty, start);
             }
             (None, Some(symbol)) if symbol.has(Attributes::INTRINSIC) && Intrinsic::of(own_name(symbol)).is_some() => {
-                (ty, value) = self.intrinsic_call(own_name(symbol), &mut arguments);
+                let name = own_name(symbol);
+                id.into_iter().zip(Intrinsic::of(name)).for_each(|(id, it)| self.mark(id, it.attributes()));
+                (ty, value) = self.intrinsic_call(name, &mut arguments);
             }
             (None, Some(symbol)) if symbol.kind != SymbolKind::Variable && symbol.kind != SymbolKind::Type => {
                 ty = Some(&symbol.ty).filter(|it| it.class() != TypeClass::Function).cloned().unwrap_or_default();

@@ -68,7 +68,7 @@ impl Parser<'_> {
     }
 
     fn components(&mut self, first: Head, derived: &mut Derived) {
-        let (outer, mut in_bindings) = (self.scope, false);
+        let (outer, mut in_bindings, mut private) = (self.scope, false, false);
         loop {
             use Key::*;
             let belongs = |key: &Key| {
@@ -83,16 +83,17 @@ impl Parser<'_> {
             match head.key {
                 EndType => break,
                 Contains => in_bindings = true,
+                Private => private = true,
                 Invalid => self.expected("a component"),
                 Directive => self.ignore_directive(head),
                 Procedure if !in_bindings => {
                     let (ty, _) = self.procedure_interface();
                     let base = if let Base::Procedure(_) = ty.base { ty.base } else { Base::Procedure(None) };
-                    self.component_definition(base.into(), derived);
+                    self.component_definition(base.into(), private, derived);
                 }
                 key if key.is_type() => {
                     let ty = self.type_specification(key, false);
-                    self.component_definition(ty, derived);
+                    self.component_definition(ty, private, derived);
                 }
                 _ => {}
             }
@@ -103,8 +104,9 @@ impl Parser<'_> {
         }
     }
 
-    fn component_definition(&mut self, ty: fortran::Type, derived: &mut Derived) {
+    fn component_definition(&mut self, ty: fortran::Type, private: bool, derived: &mut Derived) {
         let specifiers = self.specifiers();
+        let private = specifiers.public.map_or(private, |public| !public);
         // Components are no names of the scope, but type parameters are, until the end of the definition.
         if specifiers.type_parameter && derived.components.as_ref().is_none_or(|it| it.len() < super::MAX_NESTING) {
             self.push_scope(self.at);
@@ -116,7 +118,7 @@ impl Parser<'_> {
             }
             let (initialized, value) = this.initializer();
             this.operands.extend(value.map(|it| (it, Access::Read)));
-            derived.push(Component { name, ty, initialized });
+            derived.push(Component { name, ty, initialized, private });
         });
         self.expect_end();
     }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use omp_ast::types::fortran::{Base, Value};
-use omp_ast::{Access, Argument, BinaryOp, ExprId, Type, TypeClass};
+use omp_ast::{Access, Argument, Attributes, BinaryOp, ExprId, Type, TypeClass};
 use omp_ir::{Name, NameTable};
 
 use super::Parser;
@@ -125,6 +125,15 @@ impl Intrinsic {
 
     pub(super) fn is_function(self) -> bool {
         !matches!(self.yields, Yields::Nothing | Yields::Either)
+    }
+
+    /// The standard's functions are pure; those of gfortran's that have effects are also subroutines.
+    pub(super) fn attributes(self) -> Attributes {
+        match (self.yields, self.rank) {
+            (Yields::Nothing | Yields::Either, _) => Attributes::empty(),
+            (_, Rank::Elemental) => Attributes::PURE | Attributes::ELEMENTAL,
+            _ => Attributes::PURE,
+        }
     }
 
     pub(super) fn is_either(self) -> bool {

@@ -119,6 +119,10 @@ pub enum Expr {
     SizeOf(Box<Expr>),
     /// Whether a variable or component is present, and allocated or associated. It is always true in C.
     Exists(Box<Expr>),
+    /// The number of elements in one dimension, counted from one, of the user's Fortran array designator.
+    Extent(ExprId, usize),
+    /// The part of such a designator whose positions in the last dimension, counted from zero, are `low..high`.
+    Slice(ExprId, Box<[Expr; 2]>),
     /// Whether the elements of a Fortran array place lie side by side.
     Contiguous(Box<Expr>),
     /// An address moved by a number of bytes.

@@ -58,6 +58,8 @@ pub enum Stmt {
     Privatize(Vec<Private>, Block),
     /// Runs the block with each variable standing for a place: a local, or another variable.
     Bind(Vec<(SymbolId, Expr)>, Block),
+    /// Runs the block with each of the user's Fortran expressions standing for a local, a constant or a slice.
+    Substitute(Vec<(ExprId, Expr)>, Block),
     /// Runs the block for each element of places of one shape, with each alias naming its place's element. It runs
     /// once for places of rank zero, and not at all if the first is an unallocated allocatable or absent.
     Elements(Vec<(LocalId, Expr)>, Block),

@@ -49,6 +49,7 @@ impl Stmt {
             Self::Switch(selector, cases) => parts!([selector], cases),
             Self::Privatize(copies, body) => parts!(copies.iter().flat_map(|it| &it.storage), [body]),
             Self::Bind(bindings, body) => parts!(bindings.iter().map(|it| &it.1), [body]),
+            Self::Substitute(values, body) => parts!(values.iter().map(|it| &it.1), [body]),
             Self::Elements(places, body) => parts!(places.iter().map(|it| &it.1), [body]),
             Self::Atomic(atomic) => match &atomic.operation {
                 AtomicOperation::Update { compute, .. } => parts!([&atomic.place], [compute]),
@@ -96,6 +97,7 @@ impl Expr {
                 [left, right].into_iter().for_each(|it| visit(it))
             }
             Self::Select(test, then, otherwise) => [test, then, otherwise].into_iter().for_each(|it| visit(it)),
+            Self::Slice(_, ends) => ends.iter().for_each(visit),
             Self::Call(_, arguments) => arguments.iter().for_each(visit),
             _ => {}
         }

@@ -19,10 +19,12 @@ mod reduction;
 mod scan;
 mod simd;
 mod single;
+mod slices;
 mod task;
 mod taskloop;
 mod throttle;
 mod transform;
+mod workshare;
 
 pub(crate) use device::names_device_variables;
 use omp_ast::{Analysis, ConstructId, ExprId, ItemDiagnostic, StmtId, SymbolId, Tree};
@@ -180,7 +182,8 @@ impl<'a> Generator<'a> {
         match construct.kind {
             Parallel => self.parallel(leaf, |this| this.nodes(&leaf.body)),
             Teams => self.teams(leaf),
-            Single | Workshare => self.single(leaf),
+            Single => self.single(leaf),
+            Workshare => self.workshare(leaf),
             Scope => self.scope(leaf),
             Master | Masked => self.masked(leaf),
             Workdistribute => self.runtime.query(Query::TeamNumber).equals(0).then(self.nodes(&leaf.body)),
