@@ -67,6 +67,9 @@ impl Index {
         index.internal_procedures = internal.filter_map(|(id, it)| Some((it.symbol?, id))).collect();
         index.read_symbols(tree);
         index.read_expressions(tree);
+        for procedure in tree.procedures.values() {
+            index.read_dummies(tree, procedure.header, procedure.scope);
+        }
         let mut statements: Vec<_> = tree.statements.iter().map(|(id, it)| (it.range.start, id)).collect();
         statements.sort_by_key(|it| it.0);
         statements.into_iter().for_each(|(_, id)| index.read_statement(tree, id));
@@ -160,6 +163,18 @@ impl Index {
                     }
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// Finds the dummy arguments of a `function`, `subroutine` or `entry` statement.
+    fn read_dummies(&mut self, tree: &Tree, statement: TokenRange, scope: ScopeId) {
+        for (token, word) in (statement.start..).zip(tree.tokens_of(statement)) {
+            let is_listed = matches!(kind_at(tree, token + 1), TokenKind::Comma | TokenKind::RightParen);
+            if let Some(dummy) =
+                self.look_up([scope], word.text).filter(|&it| is_listed && tree[it].has(Attributes::PARAMETER))
+            {
+                self.set(token, Role::Symbol(dummy));
             }
         }
     }
@@ -297,6 +312,7 @@ impl Index {
                     self.statement_entities.insert(dummy);
                 }
             }
+            DeclarationKind::Entry => self.read_dummies(tree, range, scope),
             DeclarationKind::Format => {
                 let start = range.start.saturating_sub(1);
                 if let Some((procedure, label)) = tree[scope].procedure.zip(number(tree, start)) {

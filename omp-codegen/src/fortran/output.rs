@@ -75,9 +75,11 @@ impl Output<'_> {
     }
 
     /// The name of the next outlined body of the procedure `host`.
+    ///
+    /// It does not start with `host`, since gfortran reads `procedure(real_sum)` as a type.
     pub fn region_name(&mut self, host: &str) -> String {
         self.count += 1;
-        let name = format!("{}_ompk{}", short(host), self.count);
+        let name = format!("ompk_{}_{}", short(host), self.count);
         self.keep_private(&name);
         name
     }

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, StmtKind, SymbolId, SymbolKind};
 use omp_ir::{TokenKind, TokenRange};
-use omp_lower::code::{CaptureMode, Variable};
+use omp_lower::code::{CaptureMode, RegionId, Variable};
 use rustc_hash::FxHashSet;
 
-use super::index::{Role, declaration_kind, kind_at};
+use super::index::{Role, declaration_kind, kind_at, scope_of};
 use super::needs::needs;
 use super::printer::Printer;
 use super::redeclare::{is_replaced_module, read_use};
@@ -27,6 +27,7 @@ impl Printer<'_, '_> {
             self.context.token = self.declaring_token(pointees[0]);
             self.refuse(format!("the threadprivate Cray pointer `{}`", tree[pointer].name));
         }
+        code.regions.iter().for_each(|(region, _)| self.uncover(region));
         let cloned = self.cloned();
         let is_owned = |symbol: &omp_ast::Symbol| match symbol.home {
             Home::Item { scope, .. } => tree[scope].procedure.is_some_and(|it| cloned.contains(&it)),
@@ -66,6 +67,43 @@ impl Printer<'_, '_> {
     /// The internal procedures that some region has a copy of.
     pub fn cloned(&self) -> FxHashSet<ProcedureId> {
         self.needs.values().flat_map(|it| it.clones.iter().copied()).collect()
+    }
+
+    /// Renames what keeps the launch of a region from naming a variable that the region uses indirectly.
+    fn uncover(&mut self, region: RegionId) {
+        let (tree, needs) = (self.tree, self.needs[&region].clone());
+        let can_rename = |id: SymbolId| {
+            let is_listed =
+                || tree.symbols.values().any(|it| it.kind == SymbolKind::Namelist && it.members.contains(&id));
+            let is_internal =
+                scope_of(tree[id].home).and_then(|it| tree[it].procedure).is_some_and(|it| tree[it].host.is_some());
+            tree[id].is_variable()
+                && matches!(tree[id].home, Home::Item { .. })
+                && !tree[id].has(Attributes::RESULT)
+                && (is_internal || !tree[id].has(Attributes::PARAMETER))
+                && !is_listed()
+        };
+        let modules: Vec<_> = needs.scopes.iter().map(|&it| self.whole_modules(it)).collect();
+        for &hidden in &needs.indirect {
+            let Some(depth) = needs.scopes.iter().position(|&it| Some(it) == scope_of(tree[hidden].home)) else {
+                continue;
+            };
+            let name = tree[hidden].name;
+            let hiders: Vec<_> =
+                needs.scopes[depth + 1..].iter().filter_map(|&it| self.index.look_up([it], name)).collect();
+            let may_be_hidden =
+                !hiders.is_empty() || modules[depth + 1..].iter().flatten().any(|it| !modules[depth].contains(it));
+            let renamed = if may_be_hidden && can_rename(hidden) { vec![hidden] } else { hiders };
+            for symbol in renamed {
+                if !can_rename(symbol) {
+                    self.context.token = tree[self.code.regions[region].construct].directive.start;
+                    self.refuse(format!("a region that uses two entities called `{name}`; rename one"));
+                } else if !self.edits.renamed.contains_key(&symbol) {
+                    let name = self.fresh(&name.to_str());
+                    self.edits.renamed.insert(symbol, name);
+                }
+            }
+        }
     }
 
     /// Drops `intrinsic` from each `use` of `omp_lib`, in interface bodies too.
@@ -178,7 +216,7 @@ impl Printer<'_, '_> {
                 && !is_automatic
         };
         let names: Vec<_> =
-            tree[tree[procedure].scope].symbols.iter().filter(is_saved).map(|&it| tree[it].name.to_string()).collect();
+            tree[tree[procedure].scope].symbols.iter().filter(is_saved).map(|&it| self.own_name(it)).collect();
         let statements = (!names.is_empty()).then(|| format!("save {}", names.join(", ")));
         self.edits.statements.insert(range.start, (range.end, statements.into_iter().collect()));
     }

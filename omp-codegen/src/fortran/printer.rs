@@ -104,6 +104,8 @@ pub struct Context {
     pub names: FxHashMap<SymbolId, String>,
     /// The variables that generated names lead to, which a private copy must not hide.
     pub pinned: Vec<String>,
+    /// The variables whose private copies nothing has named yet.
+    pub idle: FxHashSet<SymbolId>,
     pub labels: super::labels::Labels,
     pub exits: FxHashMap<LabelId, String>,
     /// The first token of each loop of which one iteration is being written, and the block that `cycle` leaves.
@@ -311,12 +313,14 @@ impl<'a, 'f> Printer<'a, 'f> {
         value
     }
 
+    pub fn is_pure(&self) -> bool {
+        let symbol = self.context.procedure.and_then(|it| self.tree[it].symbol);
+        symbol.is_some_and(|it| self.tree[it].has(Attributes::PURE))
+    }
+
     /// Names a variable in code that never runs, so that the host compiler does not call it unused.
     pub fn keep(&mut self, name: &str) {
-        let is_pure = |it: ProcedureId| {
-            self.tree[it].symbol.is_some_and(|it| self.tree[it].has(Attributes::PURE | Attributes::ELEMENTAL))
-        };
-        if name != "loc" && !self.context.procedure.is_some_and(is_pure) {
+        if name != "loc" && !self.is_pure() {
             let ignored = self.scratch(Numeric::LONG);
             self.line_with("loc", format!("if (.false.) {ignored} = loc({name})"));
         }
@@ -348,6 +352,9 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     /// What `variable` stands for at the current point.
     pub fn object(&mut self, variable: Variable) -> Object {
+        if let Variable::Symbol(symbol) = variable {
+            self.context.idle.remove(&symbol);
+        }
         match (self.bound(variable), variable) {
             (Some(object), _) => object.clone(),
             (None, Variable::Symbol(symbol)) => {
@@ -378,14 +385,23 @@ impl<'a, 'f> Printer<'a, 'f> {
             presence: if symbol.has(Attributes::OPTIONAL) { Presence::Dummy } else { Presence::Always },
             is_target: symbol.has(Attributes::TARGET) || is_associated,
             is_original: true,
-            ..Object::new(symbol.name.to_string(), ty)
+            ..Object::new(self.own_name(id), ty)
         }
+    }
+
+    /// The name under which the user's procedure declares `symbol`.
+    pub fn own_name(&self, symbol: SymbolId) -> String {
+        self.edits.renamed.get(&symbol).cloned().unwrap_or_else(|| self.tree[symbol].name.to_string())
     }
 
     /// The text for `symbol` at the current point or in the container.
     pub fn name_as(&mut self, symbol: SymbolId, naming: Naming) -> String {
         match (naming, self.bound(Variable::Symbol(symbol))) {
-            (Naming::Procedure, Some(object)) => object.text.clone(),
+            (Naming::Procedure, Some(object)) => {
+                let text = object.text.clone();
+                self.context.idle.remove(&symbol);
+                text
+            }
             (Naming::Procedure, None) if self.context.sees_names => self.unbound_name(symbol),
             _ => self.container_name_of(symbol),
         }
@@ -398,7 +414,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         }
         self.context.called.extend(self.index.internal_procedures.get(&id));
         let moved = || self.hoisted.is_moved(id).then(|| self.hoisted.name(id)).flatten();
-        self.context.names.get(&id).cloned().or_else(moved).unwrap_or_else(|| symbol.name.to_string())
+        self.context.names.get(&id).cloned().or_else(moved).unwrap_or_else(|| self.own_name(id))
     }
 
     /// Whether `symbol` is a variable that only the item's own procedures can name.

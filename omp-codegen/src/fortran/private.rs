@@ -50,12 +50,24 @@ impl Printer<'_, '_> {
             this.scoped(staged, |this| {
                 for instance in &instances {
                     if let Start::Staged(name) | Start::Target(name) = &instance.start {
-                        this.allocate_like(name, &instance.original, instance.copied);
+                        this.allocate_copy(name, &instance.original, instance.copied);
                     }
                 }
                 this.scoped(declarations, |this| {
                     instances.iter().for_each(|instance| this.start_copy(instance));
-                    this.with_bindings(bindings, |this| this.block(body));
+                    let is_plain =
+                        |it: &&Private| !it.copied && it.copy.is_none() && !this.original(it.symbol).ty.is_procedure();
+                    let plain: Vec<_> = copies.iter().filter(is_plain).map(|it| it.symbol).collect();
+                    this.context.idle.extend(&plain);
+                    this.with_bindings(bindings, |this| {
+                        this.block(body);
+                        for symbol in plain {
+                            if this.context.idle.contains(&symbol) {
+                                let name = this.object(Variable::Symbol(symbol)).text;
+                                this.keep(&name);
+                            }
+                        }
+                    });
                 });
             });
         });
@@ -268,7 +280,7 @@ impl Printer<'_, '_> {
 
     fn start_copy(&mut self, Instance { original, copy, copied, is_mirrored, start }: &Instance) {
         match start {
-            Start::Allocation => return self.allocate_like(&copy.text, original, *copied),
+            Start::Allocation => return self.allocate_copy(&copy.text, original, *copied),
             Start::Staged(staged) => {
                 return self.line_with("move_alloc", format!("call move_alloc({staged}, {})", copy.text));
             }
@@ -311,6 +323,16 @@ impl Printer<'_, '_> {
                 self.line(format!("{copy} = {}", original.text));
             }
         }
+    }
+
+    fn allocate_copy(&mut self, name: &str, original: &Object, copied: bool) {
+        let ty = &original.ty;
+        // This gives the bounds a value on every path, without which gfortran warns where they are used.
+        if Numeric::of(ty).is_some() && ty.shape.is_some() {
+            self.line(format!("allocate({name}{})", parenthesized(ty.bounds().iter().map(|_| "0".into()))));
+            self.line(format!("deallocate({name})"));
+        }
+        self.allocate_like(name, original, copied);
     }
 
     /// Allocates `name` like `original`, if that has storage.

@@ -126,7 +126,7 @@ impl Printer<'_, '_> {
         );
         let entries = statements.iter().filter(is_entry).map(|&it| tree[it].range.end).filter(|&it| it > specification);
         self.stand_in_for_values(id);
-        self.declare_externals(id);
+        self.declare_implicit(id);
         // A prologue may fall within an included file, which can then no longer stay one.
         let is_plain = !self.has_constructs(id)
             && self.context.prologue.declarations.is_empty()
@@ -195,7 +195,7 @@ impl Printer<'_, '_> {
             let is_own = symbol.is_variable() && symbol.common.is_none() && matches!(symbol.home, Home::Item { .. });
             is_own && self.hoisted.name(id).is_some() && !fortran_type(&symbol.ty).is_procedure()
         };
-        symbols.filter(is_idle).map(|&it| tree[it].name.to_string()).collect()
+        symbols.filter(is_idle).map(|&it| self.own_name(it)).collect()
     }
 
     /// The symbols of a procedure that some region needs.
@@ -227,12 +227,22 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// Declares as procedures the names that only their calls show to be, which gfortran does not see in a `block`.
-    fn declare_externals(&mut self, id: ProcedureId) {
+    /// Declares what was implicit: that a name is a procedure, which gfortran does not see from a call in a `block`,
+    /// and the variables that are renamed or that gfortran would take to belong to the first `block` that names them.
+    fn declare_implicit(&mut self, id: ProcedureId) {
         let tree = self.tree;
         for &symbol in &tree[tree[id].scope].symbols {
             if self.edits.named_inside.contains(&symbol) && self.lacks_external(symbol) {
                 self.context.prologue.declarations.push(format!("external :: {}", tree[symbol].name));
+            }
+            let is_new = self.edits.named_inside.contains(&symbol) && self.index.declarations_of(symbol).is_empty();
+            let is_local = tree[symbol].is_variable() && !tree[symbol].has(Attributes::PARAMETER | Attributes::RESULT);
+            if tree[symbol].has(Attributes::IMPLICIT)
+                && (is_new && is_local || self.edits.renamed.contains_key(&symbol))
+            {
+                let name = self.own_name(symbol);
+                let specifier = self.specifier(&fortran_type(&tree[symbol].ty), None, Naming::Procedure);
+                self.context.prologue.declarations.push(format!("{specifier} :: {name}"));
             }
         }
     }

@@ -147,7 +147,9 @@ impl Printer<'_, '_> {
                 SymbolKind::Function => symbol.has(Attributes::PARAMETER),
                 kind => matches!(kind, SymbolKind::Constant | SymbolKind::StatementFunction),
             };
-            if may_clash && can_change {
+            if let Some(name) = self.edits.renamed.get(&id) {
+                names.insert(id, name.clone());
+            } else if may_clash && can_change {
                 names.insert(id, self.fresh(&symbol.name.to_str()));
             }
         }

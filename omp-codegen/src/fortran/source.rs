@@ -28,6 +28,8 @@ pub struct Edits {
     pub named_inside: FxHashSet<omp_ast::SymbolId>,
     /// The symbols that executable statements still name once the replacements are made.
     pub named_outside: FxHashSet<omp_ast::SymbolId>,
+    /// The variables that are called otherwise throughout, declarations included.
+    pub renamed: FxHashMap<omp_ast::SymbolId, String>,
     pub parents: FxHashMap<omp_ast::SymbolId, Parent>,
     /// The associate names that have parents, by the ends of their selectors.
     pub selectors: FxHashMap<u32, omp_ast::SymbolId>,
@@ -344,7 +346,9 @@ impl Printer<'_, '_> {
         }
         let labels = &mut self.context.labels;
         let text = match self.index.role(at) {
-            Some(Role::Symbol(symbol)) if spelling.keeps_variables && tree[symbol].is_variable() => return None,
+            Some(Role::Symbol(symbol)) if spelling.keeps_variables && tree[symbol].is_variable() => {
+                self.edits.renamed.get(&symbol)?.clone()
+            }
             Some(Role::Symbol(symbol)) => match self.inquiry(at) {
                 Some(answer) => return Some(answer),
                 None => self.reference(at, symbol, spelling.naming),

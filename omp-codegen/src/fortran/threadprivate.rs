@@ -62,6 +62,7 @@ impl Printer<'_, '_> {
         let pointer = self.context.prologue.names.get(&owner).cloned().unwrap_or_else(|| {
             let Accessor { function, ty, is_punned } = self.accessor(owner);
             let name = self.fresh(&tree[owner].name.to_str());
+            let is_punned = is_punned && !self.is_pure() && !self.context.is_glue;
             let prologue = &mut self.context.prologue;
             prologue
                 .declarations
@@ -328,7 +329,7 @@ end subroutine"
             .chain(prologue.declarations)
             .chain(prologue.statements)
             .chain([format!("ompk_value = {value}")]);
-        let body = body.map(|it| Line::plain(4, it.replace(", volatile", "")));
+        let body = body.map(|it| Line::plain(4, it));
         let header = format!("pure function {name}() result(ompk_value)");
         let lines: Vec<_> = Line::template(2, &header).chain(self.support_use(requests, 4)).chain(body).collect();
         self.output.container.procedures.extend(lines.into_iter().chain([Line::plain(2, "end function")]));

@@ -1,0 +1,41 @@
+C     Threadprivate COMMON: BLOCK DATA, two layouts, a bare SAVE, ENTRY,
+C     a loop variable, a pure reader and an automatic array.
+      BLOCK DATA
+      COMMON /STATE/ K, N, W(3)
+C$OMP THREADPRIVATE(/STATE/)
+      DATA K, N, W /0, 2, 3*1.0/
+      END
+      SUBROUTINE STEP(M)
+      COMMON /STATE/ I, LEN, X, Y(2)
+C$OMP THREADPRIVATE(/STATE/)
+      SAVE
+      DO 10 I = 1, M
+   10 X = X + 1
+      RETURN
+      ENTRY GROW
+      LEN = LEN + 1
+      END
+      PURE INTEGER FUNCTION ROOM()
+      COMMON /STATE/ K, N, W(3)
+C$OMP THREADPRIVATE(/STATE/)
+      REAL WORK(2*N)
+      ROOM = SIZE(WORK) + K
+      END
+      PROGRAM TPCOM
+      INTEGER OMP_GET_THREAD_NUM, ROOM, GOT(0:2)
+      COMMON /STATE/ K, N, W(3)
+C$OMP THREADPRIVATE(/STATE/)
+      N = 5
+C$OMP PARALLEL NUM_THREADS(3) PRIVATE(ME)
+      ME = OMP_GET_THREAD_NUM()
+      CALL STEP(ME)
+      CALL GROW
+C$OMP BARRIER
+      GOT(ME) = 100*ROOM() + NINT(W(1))
+C$OMP END PARALLEL
+      IF (ANY(GOT .NE. (/ 1301, 802, 903 /))) STOP 1
+C$OMP PARALLEL NUM_THREADS(3) COPYIN(/STATE/)
+      GOT(OMP_GET_THREAD_NUM()) = N
+C$OMP END PARALLEL
+      IF (ANY(GOT .NE. 6)) STOP 2
+      END
