@@ -16,6 +16,8 @@ mod sys;
 mod native;
 mod state;
 
+#[cfg(any(test, part = "threadprivate"))]
+mod descriptor;
 #[cfg(any(test, part = "reduction"))]
 mod reduction;
 #[cfg(any(test, part = "scheduling"))]

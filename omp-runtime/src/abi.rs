@@ -18,6 +18,8 @@ pub mod map {
     pub const SIBLING: i32 = 1 << 6;
     /// The device uses the host's storage.
     pub const SELF: i32 = 1 << 7;
+    /// Its base is the value of a pointer.
+    pub const POINTEE: i32 = 1 << 8;
 }
 
 /// The bits of a directive's mode, in `ompk_open`.

@@ -8,7 +8,7 @@
 //! | `env: NAME=value`, one variable each time | |
 //! | `flags: -O0 -Wall` | `-O2` |
 //! | `runtimes: gomp kmp serial` | `OMPKIT_TEST_RUNTIMES`, or `gomp` |
-//! | `devices: host emulated` | `emulated` in a folder named `device`, otherwise `host` |
+//! | `devices: host emulated` | `emulated` in a folder named `device`, both in `target`, otherwise `host` |
 
 use std::path::Path;
 use std::{env, fs};
@@ -45,7 +45,11 @@ fn run(path: &Path, command: &str) -> Result<(), Failed> {
     }
     let variables: Vec<_> = first.split("env: ").skip(1).filter_map(|rest| rest.split([' ', ';']).next()).collect();
     let usual_runtimes = env::var("OMPKIT_TEST_RUNTIMES").unwrap_or("gomp".into());
-    let usual_device = if path.parent().is_some_and(|folder| folder.ends_with("device")) { "emulated" } else { "host" };
+    let usual_device = match path.parent().and_then(Path::file_name).and_then(|folder| folder.to_str()) {
+        Some("device") => "emulated",
+        Some("target") => "host emulated",
+        _ => "host",
+    };
     for runtime in setting("runtimes:").unwrap_or(&usual_runtimes).split([' ', ',']).filter(|it| !it.is_empty()) {
         for device in setting("devices:").unwrap_or(usual_device).split([' ', ',']).filter(|it| !it.is_empty()) {
             let build = format!("{compile} --runtime={runtime} --device={device} -o program -lm");

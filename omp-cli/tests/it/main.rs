@@ -20,6 +20,7 @@ mod commands;
 mod differential;
 mod driver;
 mod emit_c;
+mod offload;
 mod parse;
 mod sandbox;
 
@@ -31,6 +32,7 @@ fn main() {
         emit_c::trials(),
         build_tools::trials(),
         differential::trials(),
+        offload::trials(),
         cases::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();

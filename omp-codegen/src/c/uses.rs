@@ -142,6 +142,15 @@ fn roles(job: &Job<'_>) -> Vec<Role> {
     }
     tree.type_references.iter().for_each(|&(token, symbol)| set(token, Role::Name(symbol, Access::Inquire)));
     job.analysis.references.iter().for_each(|it| set(it.token, Role::Name(it.symbol, it.access)));
+    // The initializer of a static must stay constant, even where a file-scope variable has another instance.
+    for statement in tree.statements.values() {
+        let StmtKind::Declaration(declaration) = &statement.kind else { continue };
+        let statics = declaration.entities.iter().filter(|it| tree[it.symbol].has(omp_ast::Attributes::STATIC));
+        let names = statics.filter_map(|it| it.initializer).flat_map(|it| job.analysis.references_in(tree[it].range));
+        let is_declared =
+            |symbol: &omp_ast::Symbol| symbol.home == Home::File && symbol.has(omp_ast::Attributes::DECLARE_TARGET);
+        names.filter(|it| is_declared(&tree[it.symbol])).for_each(|it| set(it.token, Role::Plain));
+    }
     roles
 }
 

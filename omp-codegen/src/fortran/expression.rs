@@ -152,7 +152,8 @@ impl Printer<'_, '_> {
     pub fn call(&mut self, signature: &Signature, arguments: &[Expr]) -> String {
         let arguments: Vec<_> =
             arguments.iter().zip(signature.parameters).map(|(it, &ty)| self.value(it, ty)).collect();
-        format!("{}({})", self.output.support.function(signature), arguments.join(", "))
+        let prefix = if self.is_pure() { "pure " } else { "" };
+        format!("{}({})", self.output.support.function(prefix, signature), arguments.join(", "))
     }
 
     fn integer(&mut self, value: i64, ty: Option<Numeric>) -> Term {
@@ -407,7 +408,7 @@ impl Printer<'_, '_> {
     }
 
     pub fn location(&mut self, text: &str) -> String {
-        self.intrinsic("loc", text, Numeric::LONG)
+        if self.is_pure() { self.library_address(text) } else { self.intrinsic("loc", text, Numeric::LONG) }
     }
 
     pub fn address(&mut self, place: &Expr) -> String {
@@ -415,12 +416,18 @@ impl Printer<'_, '_> {
             let address = self.term(address);
             return self.convert(address, Numeric::LONG).operand();
         }
-        let text = match *place {
-            Expr::Source(source) if self.tree[source].ty.rank() > 0 => self.first_element(source),
-            _ if self.claim("loc") => self.place(place).text,
-            _ => self.fixed_place(place).text,
+        let object = match *place {
+            Expr::Source(source) if self.tree[source].ty.rank() > 0 => {
+                let first = self.first_element(source);
+                return self.location(&first);
+            }
+            _ if self.claim("loc") => self.place(place),
+            _ => self.fixed_place(place),
         };
-        self.location(&text)
+        match omp_ast::Type::Fortran(object.ty).may_have_gaps(true) {
+            true => self.library_address(&object.text),
+            false => self.location(&object.text),
+        }
     }
 
     /// An array designator with each range cut to its start, since `loc` would pack a section.

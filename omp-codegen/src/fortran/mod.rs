@@ -17,6 +17,7 @@ mod plan;
 mod printer;
 mod private;
 mod procedure;
+mod pure;
 mod redeclare;
 mod region;
 mod source;

@@ -381,6 +381,9 @@ impl Printer<'_, '_> {
         self.guarded(exists, |this| {
             let dimensions = 1..=like.ty.bounds().len();
             let lowers: Vec<_> = dimensions.clone().map(|it| this.bound_of("lbound", &like.text, it)).collect();
+            if this.is_pure() {
+                return this.aim_purely(view, like, &address, &lowers);
+            }
             let extents = dimensions.zip(&lowers).map(|(dimension, lower)| match like.ty.bounds()[dimension - 1].1 {
                 Value::Assumed => this.refuse(format!("a copy of the assumed-size `{}`", like.text)),
                 _ => format!("{} - {lower} + 1_8", this.bound_of("ubound", &like.text, dimension)),

@@ -66,7 +66,7 @@ impl Support {
     pub fn interface(&mut self, symbol: &str, prefix: &str, parameters: &[&str], result: Option<&str>) -> String {
         let name = match symbol.trim_start_matches('_') {
             stem if stem.len() > 52 => format!("ompk_c_{:016x}", fingerprint([symbol.as_bytes()])),
-            stem => format!("ompk_c_{stem}"),
+            stem => format!("ompk_c_{}{stem}", prefix.replace(' ', "_")),
         };
         if self.request(&name) {
             let keyword = if result.is_some() { "function" } else { "subroutine" };
@@ -80,10 +80,19 @@ impl Support {
         name
     }
 
-    pub fn function(&mut self, signature: &Signature) -> String {
+    /// Declares an external procedure from its interface body.
+    pub fn external(&mut self, name: &'static str, body: &str) -> &'static str {
+        if self.request(name) {
+            self.interfaces.extend(Line::template(4, body));
+        }
+        name
+    }
+
+    /// `prefix` may make the interface claim to be pure.
+    pub fn function(&mut self, prefix: &str, signature: &Signature) -> String {
         let parameters: Vec<_> = signature.parameters.iter().map(|&it| format!("{}, value", c_type(it))).collect();
         let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
-        self.interface(signature.name, "", &parameters, signature.result.map(c_type))
+        self.interface(signature.name, prefix, &parameters, signature.result.map(c_type))
     }
 
     /// The storage that every file shares under the C identifier `symbol`.

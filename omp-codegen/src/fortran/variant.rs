@@ -65,7 +65,7 @@ impl<'a> Printer<'a, '_> {
         self.output.changed = true;
         let outer = std::mem::replace(&mut self.context.token, range.start);
         for (number, choice) in call.choices.iter().enumerate() {
-            let conditions = choice.conditions.iter().map(|&it| self.term(&Expr::Source(it)).operand());
+            let conditions = choice.conditions.iter().map(|&it| self.truth(&Expr::condition(tree, it)).operand());
             let conditions = conditions.collect::<Vec<_>>().join(" .and. ");
             self.line(match (number, conditions.is_empty()) {
                 (_, true) => "else".into(),

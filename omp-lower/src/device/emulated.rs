@@ -12,7 +12,7 @@ signatures! {
     fn ompk_instances(Address) -> Long;
     fn ompk_instance(Address, Address);
     fn ompk_instances_end(Address, Long, Address);
-    fn ompk_argument(Address, Address, Address, Address);
+    fn ompk_argument(Address, Address, Int, Address, Address);
     fn ompk_enter(Address);
     fn ompk_exit(Address);
     fn ompk_update(Address);
@@ -20,8 +20,9 @@ signatures! {
     fn ompk_translate(Address, Int) -> Address;
     fn ompk_redirect(Address, Int, Address, Int);
     fn ompk_run(Address, Address, Address, Int);
-    fn ompk_declared(Address, Long, Address, Address) -> Address;
+    fn ompk_declared(Address, Long, Int, Address, Address) -> Address;
     fn ompk_linked(Address, Address, Address) -> Address;
+    fn ompk_forbid(Address, Address);
     fn ompk_share_memory();
 }
 
@@ -80,9 +81,13 @@ impl Device for Emulated {
     fn declared(&self, variable: &Declared) -> Option<Expr> {
         let (address, [name, site]) = (variable.address.clone(), label(&variable.mention));
         Some(match variable.size.clone() {
-            Some(size) => ompk_declared.call([address, size, name, site]),
+            Some(size) => ompk_declared.call([address, size, i64::from(variable.holds_pointers).into(), name, site]),
             None => ompk_linked.call([address, name, site]),
         })
+    }
+
+    fn forbid(&self, variable: &Mention) -> Block {
+        block![ompk_forbid.run(label(variable))]
     }
 
     fn share_memory(&self) -> Block {
@@ -110,8 +115,9 @@ fn perform(list: Expr, action: Action) -> Stmt {
 
 fn pass(list: &Expr, argument: &Argument) -> Block {
     let [name, site] = argument.dereference.as_ref().map_or([Expr::Null, Expr::Null], label);
-    let given = ompk_argument.run([list.clone(), argument.address.clone(), name, site]);
-    let absent = ompk_argument.run([list.clone(), Expr::Null, Expr::Null, Expr::Null]);
+    let given =
+        ompk_argument.run([list.clone(), argument.address.clone(), i64::from(argument.is_pointer).into(), name, site]);
+    let absent = ompk_argument.run([list.clone(), Expr::Null, 0.into(), Expr::Null, Expr::Null]);
     argument.condition.clone().then_else(block![given], block![absent])
 }
 

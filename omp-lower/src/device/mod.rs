@@ -71,6 +71,11 @@ pub trait Device: Named + Send + Sync {
         None
     }
 
+    /// Code that stops the program if it runs on a device, where it would miss the device's copy of this variable.
+    fn forbid(&self, _variable: &Mention) -> Block {
+        Block::new()
+    }
+
     /// Code for a procedure under `requires unified_shared_memory` or `self_maps`.
     fn share_memory(&self) -> Block {
         Block::new()
@@ -130,6 +135,8 @@ pub struct Declared {
     pub address: Expr,
     /// Its size, or `None` if it is on a device only while it is mapped.
     pub size: Option<Expr>,
+    /// Whether it is a C pointer or an array of them.
+    pub holds_pointers: bool,
     /// Its name, and where the code uses it.
     pub mention: Mention,
 }

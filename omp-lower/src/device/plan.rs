@@ -76,6 +76,8 @@ bitflags::bitflags! {
         const SIBLING = omp_runtime::abi::map::SIBLING;
         /// `self`.
         const SELF = omp_runtime::abi::map::SELF;
+        /// Its base is the value of a pointer.
+        const POINTEE = omp_runtime::abi::map::POINTEE;
     }
 }
 
@@ -97,6 +99,8 @@ pub struct Pointer {
 pub struct Argument {
     /// The address of a variable, or the value of a pointer.
     pub address: Expr,
+    /// Whether it is the value of a pointer.
+    pub is_pointer: bool,
     /// When it is valid. Otherwise it counts as null.
     pub condition: Expr,
     /// Where the region reaches storage through it, if it does.

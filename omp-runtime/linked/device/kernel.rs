@@ -26,10 +26,13 @@ pub extern "C" fn ompk_translate(list: &List, index: c_int) -> usize {
         return original(origin, address).unwrap_or(address);
     }
     let Some(device) = list.separate_device().filter(|_| address != 0) else { return address };
-    device.table.with(|table| match (table.based_on(address, &list.items), argument.used) {
+    let own = list.items.iter().filter(|item| item.is(map::POINTEE) == argument.is_pointer);
+    device.table.with(|table| match (table.based_on(address, own), argument.used) {
         (Some(block), _) => block.translate(address),
-        (None, Some(label)) if table.memory.around(address).is_none() => fault::trap(label),
-        (None, _) => address,
+        (None, _) if table.is_devices_own(address) => address,
+        (None, Some(label)) => fault::trap(label),
+        // The end of a range that the region walks from another pointer.
+        (None, None) => table.containing(address - 1).map_or(address, |block| block.translate(address)),
     })
 }
 
@@ -145,7 +148,7 @@ impl Mapping<'_> {
                 Some(&pointee) => pointee != 0 && self.table.containing(pointee).is_none(),
                 None => unsafe { value == read_word(pointer) || memory::is_poison(copy, WORD) },
             };
-            if is_stray && value != 0 && self.table.memory.around(value).is_none() {
+            if is_stray && value != 0 && !self.table.is_devices_own(value) {
                 let trap = Trap { pointer, value, bait: fault::trap(label), was_attached: pointee.is_some() };
                 unsafe { write_word(copy, trap.bait) };
                 // Another thread's transfer must not bring the bait to the host.

@@ -39,7 +39,7 @@ impl Item {
 /// The pointers with a given value in some host storage.
 ///
 /// Fortran cannot take the address of a pointer or allocatable component, so it names the structure around it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Pointers {
     pub holder: Range<usize>,
     /// Zero stands for any value.
@@ -57,6 +57,8 @@ pub struct Attachment {
 /// An address that the region needs on the device.
 pub struct Argument {
     pub address: usize,
+    /// Whether it is the value of a pointer, not the address of a variable.
+    pub is_pointer: bool,
     /// Where the region dereferences it, if it does.
     pub used: Option<Label>,
 }
@@ -130,16 +132,19 @@ pub extern "C" fn ompk_map(list: &mut List, address: usize, bytes: i64, kind: c_
 /// Says that the pointer with this value, in the `bytes` at `holder`, is the base pointer of the next item.
 #[unsafe(no_mangle)]
 pub extern "C" fn ompk_attach(list: &mut List, holder: usize, bytes: i64, value: usize, rank: c_int) {
-    if list.device.is_some() && value != 0 {
-        let pointers = Pointers { holder: holder..holder + bytes as usize, value };
+    let pointers = Pointers { holder: holder..holder + bytes as usize, value };
+    // Each instance of an iterator's item repeats the pointers on the way to it.
+    let is_repeated = list.attachments.iter().rev().take(4).any(|earlier| earlier.pointers == pointers);
+    if list.device.is_some() && value != 0 && !is_repeated {
         list.attachments.push(Attachment { pointers, rank: rank as usize, item: list.items.len() });
     }
 }
 
 /// Adds an argument. `site` is where the region dereferences it, or null.
 #[unsafe(no_mangle)]
-pub extern "C" fn ompk_argument(list: &mut List, address: usize, name: Text, site: Text) {
-    list.arguments.push(Argument { address, used: (!site.0.is_null()).then_some(Label { name, site }) });
+pub extern "C" fn ompk_argument(list: &mut List, address: usize, is_pointer: c_int, name: Text, site: Text) {
+    let used = (!site.0.is_null()).then_some(Label { name, site });
+    list.arguments.push(Argument { address, is_pointer: is_pointer != 0, used });
 }
 
 /// Says that the region dereferences the pointers with this value, or all of them, in the `bytes` at `holder`.

@@ -81,8 +81,8 @@ impl Mapping<'_> {
             self.allocate(range, &item);
         }
         for item in absent.iter().filter(|item| item.is(map::TO)) {
-            if let Some(block) = self.table.containing(item.address) {
-                unsafe { self.transfer(block, item, Direction::ToDevice) };
+            if let Some(&block) = self.table.containing(item.address) {
+                unsafe { self.transfer(&block, item, Direction::ToDevice) };
             }
         }
         for item in absent.iter().filter(|item| item.is(map::IMPLICIT)) {
@@ -102,6 +102,16 @@ impl Mapping<'_> {
     }
 
     unsafe fn exit(&mut self, items: &mut [Item]) {
+        // A whole structure may be unmapped when only some of its members are present.
+        for item in items.iter_mut() {
+            if self
+                .table
+                .overlapping(item.range())
+                .all(|block| item.address <= block.host && block.end() <= item.range().end)
+            {
+                item.kind |= map::IMPLICIT;
+            }
+        }
         let present: Vec<_> = items.iter_mut().filter_map(|item| self.locate(item).map(|_| *item)).collect();
         for item in &present {
             self.count(item.address, |count| count.saturating_sub(1));
@@ -113,10 +123,10 @@ impl Mapping<'_> {
         }
         let mut released = Vec::new();
         for item in &present {
-            let Some(block) = self.table.containing(item.address) else { continue };
+            let Some(&block) = self.table.containing(item.address) else { continue };
             let is_last = block.hold == Hold::Count(0);
             if item.is(map::FROM) && (is_last || item.is(map::ALWAYS)) {
-                unsafe { self.transfer(block, item, Direction::FromDevice) };
+                unsafe { self.transfer(&block, item, Direction::FromDevice) };
             }
             released.extend(is_last.then_some(block.host));
         }
@@ -147,7 +157,7 @@ impl Mapping<'_> {
             item.address = item.address.max(block.host);
             item.bytes = end - item.address;
         }
-        (item.bytes > 0).then_some(*block)
+        Some(*block)
     }
 
     fn count(&mut self, address: usize, change: impl Fn(usize) -> usize) {
@@ -182,8 +192,11 @@ impl Mapping<'_> {
         self.table.insert(Block { host, bytes, device, base: item.base, hold: Hold::Count(1), label, counted_by: 0 });
     }
 
-    unsafe fn transfer(&self, block: &Block, item: &Item, direction: Direction) {
+    unsafe fn transfer(&mut self, block: &Block, item: &Item, direction: Direction) {
         if block.device != block.host && item.bytes > 0 {
+            if direction == Direction::FromDevice {
+                unsafe { self.table.note_made_pointers(block, item.range()) };
+            }
             unsafe { self.table.transfer(block, item.range(), direction) };
             Machine::get().trace.record(Label { name: item.name, site: self.site }, self.device, direction, item.bytes);
         }

@@ -1,6 +1,7 @@
 //! The present table of a device. Every look-up is logarithmic.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::Label;
@@ -66,6 +67,10 @@ pub struct Table {
     /// Base pointers whose pointees are mapped while they are not, by their holder's address and their value, with
     /// the holder's end and their rank. They are attached if a region maps the holder implicitly.
     pub unattached: BTreeMap<(usize, usize), (usize, usize)>,
+    /// What looked like addresses among the values that regions made, as with `malloc`, and the host got back.
+    made: BTreeSet<usize>,
+    /// The value and address of each pointer in a `declare target` variable that still has its initial value.
+    pub initial_pointers: Vec<(usize, usize)>,
     /// The number of directives so far.
     pub directives: u64,
 }
@@ -88,10 +93,31 @@ impl Table {
         self.blocks.range(..range.end).rev().map(|(_, block)| block).take_while(move |block| range.start < block.end())
     }
 
-    /// The block that a pointer with this value matches: it points into it, is its base address, or is its end.
+    /// The block that a pointer with this value matches: it points into it, or is its base address.
     pub fn matching(&self, pointer: usize) -> Option<&Block> {
         let based = || self.blocks.get(self.bases.get(&pointer)?);
-        self.containing(pointer).or_else(based).or_else(|| self.containing(pointer.checked_sub(1)?))
+        self.containing(pointer).or_else(based)
+    }
+
+    /// Whether a region may follow a pointer with this value though nothing maps its pointee.
+    pub fn is_devices_own(&self, pointer: usize) -> bool {
+        self.memory.around(pointer).is_some() || self.made.contains(&pointer)
+    }
+
+    /// Notes the pointers that are about to come back from the device, in an item small enough to be a handle.
+    pub unsafe fn note_made_pointers(&mut self, block: &Block, range: Range<usize>) {
+        const LARGEST_HANDLE: usize = 512;
+        const MOST_REMEMBERED: usize = 1 << 16;
+        let words = (range.start.next_multiple_of(WORD)..(range.end + 1).saturating_sub(WORD)).step_by(WORD);
+        for word in words.take(if range.len() <= LARGEST_HANDLE { range.len() } else { 0 }) {
+            let (old, new) = unsafe { (memory::read_word(word), memory::read_word(block.translate(word))) };
+            if new != old && (1 << 16..1 << 56).contains(&(new as u64)) && !self.attached.contains_key(&word) {
+                self.made.insert(new);
+            }
+        }
+        while self.made.len() > MOST_REMEMBERED {
+            self.made.pop_first();
+        }
     }
 
     pub fn insert(&mut self, block: Block) {

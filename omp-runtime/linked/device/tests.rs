@@ -33,7 +33,7 @@ fn siblings_keep_their_distance_and_are_counted_once() {
     let mut record = [1_u64, 2, 3, 4];
     let at = record.as_mut_ptr() as usize;
     let mut members = list(&[(at + 24, 8, TO | FROM | SIBLING, at), (at + 8, 8, TO | SIBLING, at)]);
-    ompk_argument(&mut members, at, c"record".into(), c"test:2".into());
+    ompk_argument(&mut members, at, 0, c"record".into(), c"test:2".into());
     unsafe {
         ompk_enter(&mut members);
         let copy = &mut *(ompk_translate(&members, 0) as *mut [u64; 4]);
@@ -83,7 +83,7 @@ fn a_declared_variable_starts_from_its_initial_value() {
     static mut COUNTER: u32 = 5;
     let at = &raw mut COUNTER as usize;
     unsafe { COUNTER = 100 };
-    assert_eq!(ompk_declared(at, 4, c"counter".into(), c"test:1".into()), at);
+    assert_eq!(ompk_declared(at, 4, 0, c"counter".into(), c"test:1".into()), at);
     assert_eq!(on_device(at), Some(5_u32));
 }
 

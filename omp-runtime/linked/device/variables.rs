@@ -9,22 +9,25 @@ use core::ffi::{c_int, c_void};
 use core::ops::Range;
 
 use super::place::Place;
-use super::table::{Block, Hold, Table};
+use super::table::{Block, Hold, Table, WORD};
 use super::{Label, Machine, Text, fault, memory};
 use crate::state::{Global, Slot};
 use crate::sys::{self, Chain, Mutex};
 
 /// The address of a `declare target` variable on the device that the caller runs on.
+///
+/// If it `holds_pointers`, those that start out pointing into other such variables follow them to the device.
 #[unsafe(no_mangle)]
-pub extern "C" fn ompk_declared(host: usize, bytes: i64, name: Text, site: Text) -> usize {
+pub extern "C" fn ompk_declared(host: usize, bytes: i64, holds_pointers: c_int, name: Text, site: Text) -> usize {
     if Machine::get().shares_memory() {
         return host;
     }
     let variables = Variables::get();
     let bucket = &variables.buckets[(host >> 2) % BUCKETS];
     let known = || bucket.iter().find(|variable| variable.host == host);
-    let declare =
-        |_: &mut ()| known().unwrap_or_else(|| bucket.push(declare(host, bytes as usize, Label { name, site })));
+    let declare = |_: &mut ()| {
+        known().unwrap_or_else(|| bucket.push(declare(host, bytes as usize, holds_pointers != 0, Label { name, site })))
+    };
     let variable = known().unwrap_or_else(|| variables.declaring.with(declare));
     Place::here().device.map_or(host, |device| variable.copies[usize::from(device)])
 }
@@ -37,6 +40,17 @@ extern "C" fn ompk_linked(host: usize, name: Text, site: Text) -> usize {
     let Some(device) = Place::here().device.filter(|_| host != 0 && !machine.shares_memory()) else { return host };
     let copy = machine.devices()[usize::from(device)].table.with(|table| Some(table.matching(host)?.translate(host)));
     copy.unwrap_or_else(|| fault::trap(Label { name, site }))
+}
+
+/// Stands in a procedure that always uses the host's copy of a Fortran pointer or allocatable.
+#[unsafe(no_mangle)]
+extern "C" fn ompk_forbid(name: Text, site: Text) {
+    if Place::here().device.is_some() && !Machine::get().shares_memory() {
+        stop!(
+            "{site}: error: this procedure runs on the device, but may allocate or associate `{name}`; \
+             if it does not, give it a `declare target` directive"
+        );
+    }
 }
 
 const BUCKETS: usize = 509;
@@ -61,7 +75,7 @@ unsafe impl Global for Variables {
     }
 }
 
-fn declare(host: usize, bytes: usize, label: Label) -> Variable {
+fn declare(host: usize, bytes: usize, holds_pointers: bool, label: Label) -> Variable {
     let Label { name, site } = label;
     let copy = |table: &mut Table| {
         // Another view of a common block may have declared it already.
@@ -77,9 +91,23 @@ fn declare(host: usize, bytes: usize, label: Label) -> Variable {
         let device = device.unwrap_or_else(|| stop!("{site}: error: a device has no room for `{name}`"));
         unsafe { Images::get().initialize(device, host..host + bytes) };
         table.insert(Block { host, bytes, device, base: host, hold: Hold::Declared, label, counted_by: 0 });
+        let pointers = (device..device + bytes).step_by(WORD).take_while(|_| holds_pointers);
+        table.initial_pointers.extend(pointers.map(|pointer| (unsafe { memory::read_word(pointer) }, pointer)));
+        redirect_initial_pointers(table);
         device
     };
     Variable { host, copies: Machine::get().devices().iter().map(|device| device.table.with(copy)).collect() }
+}
+
+fn redirect_initial_pointers(table: &mut Table) {
+    let mut pointers = core::mem::take(&mut table.initial_pointers);
+    pointers.retain(|&(value, pointer)| {
+        let is_unchanged = value != 0 && unsafe { memory::read_word(pointer) } == value;
+        let pointee = table.containing(value).filter(|block| is_unchanged && block.hold == Hold::Declared);
+        pointee.inspect(|block| unsafe { memory::write_word(pointer, block.translate(value)) });
+        is_unchanged && pointee.is_none()
+    });
+    table.initial_pointers = pointers;
 }
 
 /// A writable segment as it was loaded. The bytes that are left out were zero.

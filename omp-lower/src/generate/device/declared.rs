@@ -3,7 +3,10 @@
 //! A procedure is compiled once, for the host and the devices alike. On entry it asks where each such variable that it
 //! names lies for the calling thread.
 
-use omp_ast::{Attributes, ConstructId, Procedure, ProcedureKind, Reference, StmtId, StmtKind, SymbolId, Tree};
+use omp_ast::{
+    Attributes, ConstructId, ExprKind, Node, OpaqueKind, Procedure, ProcedureKind, Reference, StmtId, StmtKind,
+    SymbolId, Tree,
+};
 use omp_ir::{ClauseKind, DeviceModifier, DirectiveKind, TokenRange};
 use rustc_hash::FxHashSet;
 
@@ -51,6 +54,14 @@ impl Generator<'_> {
             return;
         }
 
+        let reshaped = self.reshaped_variables(statements, is_for_devices);
+        let (unbound, variables): (Vec<_>, Vec<_>) =
+            variables.into_iter().partition(|it| reshaped.contains(&it.symbol));
+        let forbid = |it: &Reference| {
+            self.device.forbid(&Mention { text: tree[it.symbol].name.to_string().into(), token: it.token })
+        };
+        let guard: Block = unbound.iter().filter(|_| !is_on_host).flat_map(forbid).collect();
+
         let replacements = std::mem::take(&mut self.code.replacements);
         let (mut inside, outside): (Vec<_>, _) =
             replacements.into_iter().partition(|it| range.contains(it.range.start));
@@ -71,9 +82,40 @@ impl Generator<'_> {
             }
         }
         code.reverse();
-        let code = block![sharing, self.bind_instances(&pending, is_on_host, code)];
+        let code = block![sharing, guard, self.bind_instances(&pending, is_on_host, code)];
         self.code.replacements = outside;
         self.code.replacements.push(Replacement { statement: first, range, code });
+    }
+
+    /// The Fortran pointers and allocatables whose status or bounds the statements may change, for which no alias can
+    /// stand. In a procedure that is declared for devices, only a statement made for that purpose counts.
+    fn reshaped_variables(&self, statements: &[StmtId], is_for_devices: bool) -> FxHashSet<SymbolId> {
+        let (tree, mut changed) = (self.tree, Vec::new());
+        for node in statements.iter().flat_map(|&statement| tree.descendants(statement)) {
+            match node {
+                Node::Stmt(statement) => match &tree[statement].kind {
+                    StmtKind::Opaque(it)
+                        if matches!(it.kind, OpaqueKind::Allocate | OpaqueKind::Deallocate | OpaqueKind::Nullify) =>
+                    {
+                        let objects = it.operands.iter().filter(|operand| operand.1.may_write());
+                        changed.extend(objects.filter_map(|operand| tree.base_variable(operand.0)));
+                    }
+                    _ => {}
+                },
+                Node::Expr(expression, _) => match &tree[expression].kind {
+                    ExprKind::Associate { pointer, .. } => changed.extend(tree.base_variable(*pointer)),
+                    ExprKind::Assign { target, value, .. } if !is_for_devices && may_be_array(tree, *value) => {
+                        changed.extend(tree.symbol_of(*target).filter(|&it| tree[it].ty.is_allocatable()));
+                    }
+                    ExprKind::Call { arguments, .. } if !is_for_devices => {
+                        let written = arguments.iter().filter(|argument| argument.access.may_write());
+                        changed.extend(written.filter_map(|argument| tree.symbol_of(argument.value)));
+                    }
+                    _ => {}
+                },
+            }
+        }
+        changed.into_iter().filter(|&symbol| tree[symbol].ty.has_descriptor()).collect()
     }
 
     /// The first use in `range` of each variable that is `wanted` and can change.
@@ -130,7 +172,12 @@ impl Generator<'_> {
         let (it, place) = (&self.tree[symbol], Expr::Symbol(symbol));
         let size = is_always_present(it).then(|| place.clone().size());
         let mention = Mention { text: it.name.to_string().into(), token };
-        self.device.declared(&Declared { address: place.address(), size, mention })
+        self.device.declared(&Declared {
+            address: place.address(),
+            size,
+            holds_pointers: it.ty.class() == omp_ast::TypeClass::Pointer,
+            mention,
+        })
     }
 
     /// Makes a `declare target` variable present, if no code has yet.
@@ -152,6 +199,12 @@ impl Generator<'_> {
 /// Of a Fortran pointer or allocatable, the device has only what is mapped.
 fn is_always_present(symbol: &omp_ast::Symbol) -> bool {
     !(symbol.has(Attributes::TARGET_LINK) || symbol.ty.has_descriptor() || symbol.ty.is_incomplete())
+}
+
+/// The rank of a function's result is not always known.
+fn may_be_array(tree: &Tree, value: omp_ast::ExprId) -> bool {
+    let is_open = |it: omp_ast::ExprId| matches!(tree[it].kind, ExprKind::Call { .. } | ExprKind::Opaque(_));
+    tree[value].ty.rank() > 0 || tree.expressions_in(value).any(|(it, _)| is_open(it))
 }
 
 fn replaced(statement: StmtId, mut replacements: Vec<Replacement>) -> Stmt {

@@ -20,6 +20,8 @@ pub(super) struct Located {
     pub(super) base: Expr,
     /// Whether it is a part of what its base leads to that other list items may lie beside.
     pub(super) is_part: bool,
+    /// Whether its base is the value of a C pointer.
+    pub(super) is_pointee: bool,
     /// The pointers on the way to it, outermost first.
     pub(super) links: Vec<Link>,
 }
@@ -30,6 +32,8 @@ pub(super) struct Link {
     pub(super) pointer: Pointer,
     /// The base of the storage that holds it; `None` if it is a variable.
     pub(super) base: Option<Expr>,
+    /// Whether that base is the value of a C pointer.
+    pub(super) is_in_pointee: bool,
 }
 
 impl Generator<'_> {
@@ -38,7 +42,7 @@ impl Generator<'_> {
         let (place, ty) = (Expr::Symbol(symbol), self.tree[symbol].ty.clone());
         let controls = vec![Control::If(self.exists(symbol))];
         let (is_part, base) = (base.is_some(), base.cloned().unwrap_or_else(|| place.clone().address()));
-        Located { controls, place, ty, length: None, base, is_part, links: Vec::new() }
+        Located { controls, place, ty, length: None, base, is_part, is_pointee: false, links: Vec::new() }
     }
 
     /// Whether a variable has storage.
@@ -58,7 +62,16 @@ impl Generator<'_> {
             ExprKind::Name(symbol) => self.locate_variable(symbol, base),
             _ => {
                 let (place, ty, (controls, links)) = (Expr::Source(root), tree[root].ty.clone(), Default::default());
-                Located { controls, base: place.clone().address(), place, ty, length: None, is_part: false, links }
+                Located {
+                    controls,
+                    base: place.clone().address(),
+                    place,
+                    ty,
+                    length: None,
+                    is_part: false,
+                    is_pointee: false,
+                    links,
+                }
             }
         };
         // Past a section, the source names many places at once, so they are spelled out from here on.
@@ -152,9 +165,13 @@ impl Located {
         if is_lvalue {
             let (holder, size) = (self.place.clone().address(), self.place.clone().size());
             let base = (self.is_part || !matches!(self.place, Expr::Symbol(_))).then(|| self.base.clone());
-            self.links.push(Link { pointer: Pointer { holder, size, value: value.clone(), rank: 0 }, base });
+            self.links.push(Link {
+                pointer: Pointer { holder, size, value: value.clone(), rank: 0 },
+                base,
+                is_in_pointee: self.is_pointee,
+            });
         }
-        (self.base, self.is_part) = (value, false);
+        (self.base, self.is_part, self.is_pointee) = (value, false, true);
     }
 
     /// Notes that `self.place` is a pointer or allocatable component of `holder`, and so lies elsewhere.
@@ -162,7 +179,7 @@ impl Located {
         let value = self.place.clone().address();
         let pointer = Pointer { holder: holder.clone().address(), size: holder.size(), value: value.clone(), rank };
         self.controls.push(Control::If(Expr::Exists(Box::new(self.place.clone()))));
-        self.links.push(Link { pointer, base: Some(self.base.clone()) });
+        self.links.push(Link { pointer, base: Some(self.base.clone()), is_in_pointee: false });
         (self.base, self.is_part) = (value, false);
     }
 }

@@ -56,8 +56,10 @@ impl<'a> Generator<'a> {
         if !self.device.has_own_memory() {
             return MapPlan::default();
         }
-        let clauses = &self.tree[construct].clauses;
-        let steps = self.planner(construct).clauses(clauses, None);
+        let it = &self.tree[construct];
+        let reduced =
+            Clause::new(ClauseKind::Map).with_keyword(Keyword::Always).with_list(it.items(ClauseKind::InReduction));
+        let steps = self.planner(construct).clauses(&[&it.clauses[..], &[reduced]].concat(), None);
         let steps = nest([Control::After(self.declare_listed_variables(construct))], steps);
         MapPlan { steps, arguments: Vec::new() }
     }
@@ -186,7 +188,8 @@ impl Planner<'_, '_> {
             if let Some(base) = link.base.clone().filter(|_| has_siblings || self.directive() == DirectiveKind::Target)
             {
                 let (address, size) = (link.pointer.holder.clone(), link.pointer.size.clone());
-                let kind = MapKind::SIBLING | MapKind::IMPLICIT;
+                let mut kind = MapKind::SIBLING | MapKind::IMPLICIT;
+                kind.set(MapKind::POINTEE, link.is_in_pointee);
                 actions.push(Action::Map(Piece { address, size, base, kind, name: name.clone() }));
             }
             actions.push(Action::Attach(link.pointer.clone()));
@@ -254,7 +257,16 @@ impl Planner<'_, '_> {
                 continue;
             }
             let (place, (controls, links)) = (Expr::Member(Box::new(record.clone()), member), Default::default());
-            let mut at = Located { controls, place, ty, length: None, base: base.clone(), is_part: true, links };
+            let mut at = Located {
+                controls,
+                place,
+                ty,
+                length: None,
+                base: base.clone(),
+                is_part: true,
+                is_pointee: false,
+                links,
+            };
             let name = format_smolstr!("{member} of {}", mapping.name);
             let mut inner = Vec::new();
             if at.ty.is_allocatable() {
@@ -288,6 +300,7 @@ impl Planner<'_, '_> {
     fn whole(&mut self, at: Located, mapping: &Mapping) -> Vec<Step> {
         let mut kind = mapping.kind;
         kind.set(MapKind::SIBLING, at.is_part || self.directive() == DirectiveKind::Target);
+        kind.set(MapKind::POINTEE, at.is_pointee);
         if at.ty.is_const() && at.links.is_empty() {
             kind.remove(MapKind::FROM);
             if self.directive() == DirectiveKind::TargetUpdate && !kind.contains(MapKind::TO) {

@@ -29,7 +29,10 @@ impl Generator<'_> {
         let listed = |kind| it.items(kind).flat_map(|item| tree.item_variables(item)).collect::<FxHashSet<_>>();
         let (device_pointers, in_maps) = (listed(ClauseKind::IsDevicePtr), listed(ClauseKind::Map));
         let on_device = &listed(ClauseKind::HasDeviceAddr) | &device_pointers;
-        let own_items = it.items(ClauseKind::Map).filter(|&item| tree.base_pointer(item).is_none());
+        let own_items = it
+            .items(ClauseKind::Map)
+            .chain(it.items(ClauseKind::InReduction))
+            .filter(|&item| tree.base_pointer(item).is_none());
         let with_own_storage: FxHashSet<_> = own_items.flat_map(|item| tree.item_variables(item)).collect();
         let facts = self.analysis.facts.get(construct).map_or(&[][..], |facts| &facts.variables);
         let uses = self.pointer_uses(construct);
@@ -104,13 +107,14 @@ impl Generator<'_> {
 
     fn pointer_argument(&self, symbol: SymbolId, dereference: Option<Mention>, plan: &mut MapPlan) -> usize {
         let address = self.address_in(symbol).to(Scalar::Address);
-        plan.arguments.push(Argument { address, condition: true.into(), dereference });
+        plan.arguments.push(Argument { address, is_pointer: true, condition: true.into(), dereference });
         plan.arguments.len() - 1
     }
 
     fn variable_argument(&self, symbol: SymbolId, dereference: Option<Mention>, plan: &mut MapPlan) -> usize {
         plan.arguments.push(Argument {
             address: Expr::Symbol(symbol).address(),
+            is_pointer: false,
             condition: self.exists(symbol),
             dereference,
         });
