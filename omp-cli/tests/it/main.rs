@@ -23,6 +23,7 @@ mod emit_c;
 mod offload;
 mod parse;
 mod sandbox;
+mod support_matrix;
 
 fn main() {
     let trials = [
@@ -33,7 +34,7 @@ fn main() {
         build_tools::trials(),
         differential::trials(),
         offload::trials(),
-        cases::trials(),
+        support_matrix::trials(), cases::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }
