@@ -37,6 +37,15 @@ impl Project {
         }
     }
 
+    /// The names of a unit's directives after preprocessing, in order, without parsing the code around them.
+    pub fn directive_names(&self, unit: Unit) -> Vec<omp_ir::DirectiveName> {
+        let names = self.items(unit).items.iter().map(|item| item.tokens(&self.db)).flat_map(|tokens| {
+            let pragmas = dump::pragmas(tokens).into_iter();
+            pragmas.filter_map(|pragma| omp_ir::directive_name(&tokens[pragma.indices()], self.language(unit)))
+        });
+        names.filter(|(_, form)| *form != omp_ir::Form::End).map(|(name, _)| name).collect()
+    }
+
     /// A unit as `stage` sees it.
     pub fn dump(&self, unit: Unit, stage: Stage, format: DumpFormat) -> String {
         let stage = match stage {

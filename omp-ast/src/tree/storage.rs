@@ -51,6 +51,11 @@ impl Tree {
         self.language == Language::C
     }
 
+    /// Whether `callee` is part of the language or its library, and so holds no construct and no array of the user's.
+    pub fn is_library_function(&self, callee: ExprId) -> bool {
+        self.symbol_of(callee).is_some_and(|symbol| self[symbol].has(Attributes::INTRINSIC | Attributes::SYSTEM))
+    }
+
     /// Whether the range of an iterator includes its end, as in Fortran.
     pub fn includes_range_end(&self) -> bool {
         self.language == Language::Fortran

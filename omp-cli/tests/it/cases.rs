@@ -12,8 +12,8 @@
 //!
 //! A program in a folder named `tasks` also runs under AddressSanitizer and its leak check.
 
-use std::path::{Path, PathBuf};
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Failed, Trial};
 use ompkit::{Language, SourceKind};
@@ -85,9 +85,10 @@ impl Case {
         let variables = self.first_line().split("env: ").skip(1).filter_map(|rest| rest.split([' ', ';']).next());
         let variables: Vec<_> = ["KMP_TEAMS_THREAD_LIMIT=32"].into_iter().chain(variables).collect();
         let devices = words(self.setting("devices:").unwrap_or(if self.is_in("device") { "emulated" } else { "host" }));
-        let builds = self.runtimes().into_iter().flat_map(|runtime| {
-            devices.iter().map(move |device| format!("--runtime={runtime} --device={device}"))
-        });
+        let builds = self
+            .runtimes()
+            .into_iter()
+            .flat_map(|runtime| devices.iter().map(move |device| format!("--runtime={runtime} --device={device}")));
         for options in builds.chain(self.is_in("tasks").then(|| "-fsanitize=address".to_owned())) {
             let script = format!("{compile} {options} -o program -lm; {} timeout 30 ./program", variables.join(" "));
             let Outcome { code, stdout, stderr } = sandbox.try_run(&script);

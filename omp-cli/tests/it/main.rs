@@ -34,7 +34,8 @@ fn main() {
         build_tools::trials(),
         differential::trials(),
         offload::trials(),
-        support_matrix::trials(), cases::trials(),
+        support_matrix::trials(),
+        cases::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

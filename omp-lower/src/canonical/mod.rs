@@ -90,6 +90,8 @@ pub enum Role {
     Simd,
     /// A `parallel` construct that the enclosing [`Team`] runs, with its own data environment.
     Member,
+    /// A `single` that the last thread to arrive runs, in place of the barrier before it.
+    LastArrival,
     /// A task that runs at once while the team has enough queued.
     ThrottledTask {
         /// Whether it creates no tasks and waits for none.

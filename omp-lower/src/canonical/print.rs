@@ -87,6 +87,7 @@ impl Printer<'_> {
             (Role::Distribute(size), _) => format!("distribute dist_schedule(static{})", chunk(size)),
             (Role::ThrottledTask { .. }, _) => "task (inlined when the queue is full)".to_owned(),
             (Role::Member, _) => "scope nowait".to_owned(),
+            (Role::LastArrival, _) => "single (by the last to arrive) nowait".to_owned(),
             (Role::Simd, _) => "simd".to_owned(),
             (_, DirectiveKind::Master) => "masked".to_owned(),
             (_, kind @ (DirectiveKind::Single | DirectiveKind::Scope | DirectiveKind::Workshare)) => {

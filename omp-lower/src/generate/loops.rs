@@ -1,6 +1,6 @@
 //! The constructs that divide a loop's iterations, alone or composed: `distribute`, `for`, `sections` and `simd`.
 
-use omp_ast::{ConstructId, ExprId};
+use omp_ast::{ConstructId, ExprId, Rule, Sharing, Variable};
 use omp_ir::{ClauseKind, DirectiveKind, ScheduleKind};
 
 use super::Generator;
@@ -52,6 +52,7 @@ impl<'a> Generator<'a> {
                 let schedule = Schedule { kind: ScheduleKind::Dynamic, ..Schedule::STATIC };
                 self.worksharing(leaf, space, &range, schedule)
             }
+            Role::Distribute(_) if self.can_use_threads(leaf.construct) => self.teams_loop(leaf, space, &range),
             Role::Distribute(chunk) => {
                 let mut environment = self.loop_environment(leaf, space, Combining::Others);
                 let chunk = self.chunk_size(&mut environment, chunk);
@@ -70,6 +71,46 @@ impl<'a> Generator<'a> {
                 _ => self.refuse(self.tree[leaf.construct].directive, "this composite construct cannot be lowered"),
             },
         }
+    }
+
+    /// Whether `construct` is a `loop` whose iterations each team may spread over threads. They may run in any order,
+    /// but those of one team would otherwise have the team's private variables to themselves.
+    fn can_use_threads(&self, construct: ConstructId) -> bool {
+        let (tree, it) = (self.tree, &self.tree[construct]);
+        let (Some(body), Some(teams)) =
+            (it.body, it.parent.filter(|&parent| tree[parent].kind == DirectiveKind::Teams))
+        else {
+            return false;
+        };
+        let is_scratch = |reference: &omp_ast::Reference| {
+            let is_teams =
+                |variable: Variable| variable.sharing != Sharing::Shared && variable.rule != Rule::SequentialIndex;
+            let [inner, outer] = [construct, teams].map(|it| self.analysis.facts[it].variable(reference.symbol));
+            reference.access.may_write()
+                && inner.is_some_and(|it| it.sharing == Sharing::Inherited)
+                && outer.is_none_or(is_teams)
+        };
+        it.kind == DirectiveKind::Loop
+            && tree.constructs_in(body).all(|inner| tree[inner].kind != DirectiveKind::Parallel)
+            && !self.analysis.references_in(tree[body].range).iter().any(is_scratch)
+    }
+
+    fn teams_loop(&mut self, leaf: &'a Leaf, space: &Space<'a>, range: &Range) -> Block {
+        let (construct, mut block) = (leaf.construct, Block::new());
+        let [team, teams] = [Query::TeamNumber, Query::Teams]
+            .map(|query| self.code.value(&mut block, "team", Scalar::Long, self.runtime.query(query)));
+        let range = self.balanced(&mut block, range, &teams, &team);
+        let fork = self.fork(construct, self.tree[construct].range, |this| {
+            let mut environment = this.loop_environment(leaf, space, Combining::Others);
+            let around =
+                this.tree[construct].parent.into_iter().flat_map(|teams| &this.analysis.facts[teams].variables);
+            around
+                .filter(|it| it.rule == Rule::SequentialIndex)
+                .for_each(|it| environment.private(it.symbol).copied = true);
+            let share = this.thread_share(&range, None);
+            this.run_share(leaf, space, share, environment)
+        });
+        block![block, fork]
     }
 
     /// The next leaf of the same directive.

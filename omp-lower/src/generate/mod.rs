@@ -47,6 +47,7 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
         unsteady: options.passes.has(Pass::CaptureByValue).then(|| capture::unsteady_variables(tree, analysis)),
         exits: FxHashMap::default(),
         written_by_team: FxHashSet::default(),
+        arrivals: None,
         watches: Vec::new(),
         allocations: Vec::new(),
         doacross: FxHashMap::default(),
@@ -70,6 +71,8 @@ pub(crate) struct Generator<'a> {
     exits: FxHashMap<ConstructId, LabelId>,
     /// The variables that the merged regions being lowered, or the code between them, write.
     written_by_team: FxHashSet<SymbolId>,
+    /// The counter by which the current team finds its last arrival, if it needs one.
+    arrivals: Option<crate::code::LocalId>,
     /// The conditional lastprivate variables in force, each with the code that notes an assignment to it.
     watches: Vec<(SymbolId, Stmt)>,
     /// The `allocate` directives in force: the code that each covers, and what frees its storage.
@@ -176,6 +179,7 @@ impl<'a> Generator<'a> {
             Role::Directive => {}
             Role::ThrottledTask { is_leaf, copied } => return self.throttled_task(leaf, is_leaf, copied),
             Role::Member => return self.member(leaf),
+            Role::LastArrival => return self.last_arrival(leaf),
             Role::ThrottledWait => return self.throttled_wait(),
             _ => return self.loop_construct(leaf),
         }

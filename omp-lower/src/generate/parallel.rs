@@ -34,14 +34,21 @@ impl<'a> Generator<'a> {
     }
 
     /// Starts the team that the clauses of `construct` ask for, to run the user's code in `range`.
-    fn fork(&mut self, construct: ConstructId, range: TokenRange, work: impl FnOnce(&mut Self) -> Block) -> Block {
+    pub(super) fn fork(
+        &mut self,
+        construct: ConstructId,
+        range: TokenRange,
+        work: impl FnOnce(&mut Self) -> Block,
+    ) -> Block {
         let mut block = Block::new();
         let active = self.truth_clause(&mut block, construct, ClauseKind::If).unwrap_or(true.into());
         let wanted = self.integer_clause(&mut block, construct, ClauseKind::NumThreads);
         let team_checks = wanted.as_ref().map(|wanted| self.team_size_clause(&mut block, construct, wanted, &active));
         let threads =
             self.code.value(&mut block, "threads", Scalar::Long, active.select(wanted.unwrap_or(0.into()), 1));
+        let outer = self.arrivals.take();
         let body = block![team_checks, work(self)];
+        block.extend(std::mem::replace(&mut self.arrivals, outer).map(|counter| Stmt::Let(counter, Some(0.into()))));
         let region = self.outline_range(construct, range, false, body);
         let binding = self.tree[construct].clause(ClauseKind::ProcBind).and_then(|clause| clause.keyword());
         block![block, Stmt::Launch(region, self.runtime.fork(&mut self.code, Fork { region, threads, binding }))]

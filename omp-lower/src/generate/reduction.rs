@@ -118,16 +118,10 @@ impl Generator<'_> {
                 matches!(tree[statement].kind, StmtKind::Construct(inner) if tree[inner].has(ClauseKind::InReduction))
             }
             omp_ast::Node::Expr(expression, _) => match tree[expression].kind {
-                ExprKind::Call { callee, .. } => !self.is_library_function(callee),
+                ExprKind::Call { callee, .. } => !self.tree.is_library_function(callee),
                 _ => false,
             },
         })
-    }
-
-    /// Whether `callee` is part of the language or its library, and so holds no construct and no array of the user's.
-    pub(super) fn is_library_function(&self, callee: omp_ast::ExprId) -> bool {
-        let library = omp_ast::Attributes::INTRINSIC | omp_ast::Attributes::SYSTEM;
-        self.tree.symbol_of(callee).is_some_and(|symbol| self.tree[symbol].has(library))
     }
 
     fn element_type(&self, reduction: &Reduction) -> Type {

@@ -21,7 +21,7 @@ impl Generator<'_> {
             Node::Stmt(statement) => matches!(tree[statement].kind, StmtKind::Construct(_) | StmtKind::Opaque(_)),
             // An inlined function brings its locals along.
             Node::Expr(expression, _) => {
-                matches!(tree[expression].kind, ExprKind::Call { callee, .. } if !self.is_library_function(callee))
+                matches!(tree[expression].kind, ExprKind::Call { callee, .. } if !self.tree.is_library_function(callee))
             }
         };
         let copied = facts.variables.iter().filter(|it| !matches!(it.sharing, Sharing::Shared | Sharing::Inherited));

@@ -1,13 +1,14 @@
 //! Blocks that a team meets together: `single` and `scope`, and memory that the team shares.
 
-use omp_ast::ConstructId;
+use omp_ast::{BinaryOp, ConstructId};
 use omp_ir::ClauseKind;
 
 use super::Generator;
+use super::atomic::access;
 use super::reduction::Combining;
 use crate::block;
 use crate::canonical::Leaf;
-use crate::code::{Block, Expr, Scalar, Stmt};
+use crate::code::{AtomicOperation, Block, Expr, MemoryOrder, Scalar, Stmt};
 use crate::runtime::{Query, libc};
 
 /// Zeroed memory that the threads of a team share for the length of a construct.
@@ -33,6 +34,22 @@ impl<'a> Generator<'a> {
         let send = block![Stmt::Block(body), Stmt::Export(parcel, handle, hand_over)];
         let receive = block![broadcast.receive, Stmt::Import(parcel, word.into()), self.runtime.barrier(None)];
         block![block, broadcast.choose, broadcast.chosen.then_else(send, receive)]
+    }
+
+    /// A `single` that stands in for the barrier before it. A barrier follows, so arrivals come in whole rounds.
+    pub(super) fn last_arrival(&mut self, leaf: &'a Leaf) -> Block {
+        let counter = *self.arrivals.get_or_insert_with(|| self.code.local("arrivals", Scalar::Long));
+        let mut block = Block::new();
+        let operand = self.code.variable(&mut block, "one", Scalar::Long, 1);
+        let old = self.code.declare(&mut block, "earlier", Scalar::Long);
+        let arrive = access(
+            counter.into(),
+            AtomicOperation::Fetch { operator: BinaryOp::Add, operand, old },
+            MemoryOrder::AcquireRelease,
+        );
+        let is_last = ((Expr::from(old) + 1) % self.runtime.query(Query::Threads).to(Scalar::Long)).equals(0);
+        let body = self.environment(&[leaf.construct], Combining::Alone).around(self.scoped(leaf));
+        block![block, arrive, is_last.then(body)]
     }
 
     pub(super) fn scope(&mut self, leaf: &'a Leaf) -> Block {

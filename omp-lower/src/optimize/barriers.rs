@@ -4,12 +4,15 @@
 //! cancellation point (OpenMP 5.2, section 15.3). It goes only between code that has no task, call or other
 //! synchronisation, and only if no thread's accesses on one side can meet another's on the other. Two loops with the
 //! same static schedule give each thread the same iterations (section 11.5), so they may meet within an iteration.
+//!
+//! Any thread may run a `single` (section 11.1). Between two barriers, the first only holds that one thread back, so
+//! the last to arrive can run it at once. That publishes a loop's reductions and uses them in one barrier.
 
 use omp_ast::dependence::{Direction, footprint};
 use omp_ast::{Access, Attributes, CanonicalLoop, ConstructId, Jump, Sharing, StmtId, StmtKind};
 use omp_ir::{ClauseKind, DirectiveKind, ScheduleKind, TokenRange};
 
-use super::{Context, Pass};
+use super::{Context, Pass, each_leaf};
 use crate::canonical::{Hole, Leaf, Node, Role, Schedule};
 
 /// The most steps that run together without a barrier, which bounds the pairs to compare.
@@ -55,9 +58,14 @@ enum Sequel {
 }
 
 pub(super) fn run(context: &mut Context<'_>, holes: &mut [Hole]) {
-    for hole in holes {
+    for hole in &mut *holes {
         context.open_sequence(Some(hole.statement), &mut hole.nodes, Threads::Region(None));
     }
+    each_leaf(holes, &mut |leaf| {
+        if context.last_arrivals.contains(&leaf.construct) {
+            leaf.role = Role::LastArrival;
+        }
+    });
 }
 
 impl Context<'_> {
@@ -254,6 +262,18 @@ impl Context<'_> {
                         }
                         _ => Some("the code around it is not analysed".to_owned()),
                     };
+                    if obstacle.is_some()
+                        && let Some(single) = self.lone_single(before.as_deref(), rest, threads)
+                    {
+                        self.last_arrivals.insert(single);
+                        self.remark(
+                            Pass::RemoveBarriers,
+                            *construct,
+                            "barrier removed: the last thread to arrive runs the `single`",
+                        );
+                        (**removed, rest[0]) = (true, Step::Opaque);
+                        continue;
+                    }
                     **removed = obstacle.is_none();
                     before = if **removed { before } else { Some(Vec::new()) };
                     let outcome =
@@ -272,6 +292,21 @@ impl Context<'_> {
                 }
             }
         }
+    }
+
+    /// The `single` that is all there is until the next barrier, if the code `before` can have left no task behind.
+    fn lone_single(&self, before: Option<&[Code]>, rest: &[Step<'_>], threads: Threads) -> Option<ConstructId> {
+        let tree = self.tree;
+        let ([Step::Code(code), Step::Barrier(..), ..], Threads::Region(Some(team))) = (rest, threads) else {
+            return None;
+        };
+        let is_call = |(node, _): (omp_ast::ExprId, _)| match tree[node].kind {
+            omp_ast::ExprKind::Call { callee, .. } => !tree.is_library_function(callee),
+            _ => false,
+        };
+        let has_calls = before?.iter().any(|code| tree.expressions_in(code.statement).any(is_call));
+        let single = tree.construct_of(code.statement).filter(|&it| tree[it].kind == DirectiveKind::Single)?;
+        (!has_calls && !self.options.portable && tree[single].parent == Some(team)).then_some(single)
     }
 
     /// Removes the last barrier of a loop in which no step of any round conflicts with one of another.

@@ -216,10 +216,9 @@ impl Context<'_> {
                 _ => false,
             },
             omp_ast::Node::Expr(expression, _) => match tree[expression].kind {
-                ExprKind::Call { callee, .. } => tree.symbol_of(callee).is_some_and(|it| {
-                    let is_library = tree[it].has(Attributes::INTRINSIC | Attributes::SYSTEM);
-                    is_library && tree[expression].ty.class() == TypeClass::Real
-                }),
+                ExprKind::Call { callee, .. } => {
+                    tree.is_library_function(callee) && tree[expression].ty.class() == TypeClass::Real
+                }
                 ExprKind::Opaque(_) | ExprKind::Statements(_) | ExprKind::Error => false,
                 _ => tree[expression].ty.class() != TypeClass::Unknown,
             },

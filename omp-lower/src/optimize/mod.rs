@@ -8,7 +8,7 @@ mod tasks;
 
 use omp_ast::{Analysis, ConstructId, Db, Item, ItemDiagnostic, Reference, SymbolId, Tree};
 use omp_ir::{Code, Severity};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::canonical::{Canonical, Hole, Leaf, Node, Team};
@@ -100,6 +100,8 @@ struct Context<'a> {
     analysis: &'a Analysis,
     options: &'a Options,
     uses: FxHashMap<SymbolId, Vec<Reference>>,
+    /// The `single` constructs that stand in for the barriers before them.
+    last_arrivals: FxHashSet<ConstructId>,
     remarks: Vec<ItemDiagnostic>,
 }
 
@@ -122,7 +124,8 @@ pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, cano
     let (tree, analysis) = (omp_ast::tree(db, item), omp_ast::analysis(db, item));
     let mut uses: FxHashMap<_, Vec<_>> = FxHashMap::default();
     analysis.references.iter().for_each(|&reference| uses.entry(reference.symbol).or_default().push(reference));
-    let mut context = Context { db, item, tree, analysis, options, uses, remarks: Vec::new() };
+    let mut context =
+        Context { db, item, tree, analysis, options, uses, last_arrivals: FxHashSet::default(), remarks: Vec::new() };
     if options.passes.has(Pass::MergeRegions) {
         merge::run(&mut context, &mut canonical.holes);
     }

@@ -63,6 +63,17 @@ fn barriers_stay_where_something_could_be_observed() {
 }
 
 #[test]
+fn the_last_arrival_runs_a_single_unless_tasks_may_be_pending() {
+    let region = |work: &str| {
+        let body =
+            format!("@parallel\n{{@for reduction(+: s)\nfor (int i = 0; i < n; i++) {work} @single\na[0] = s;\n}}");
+        remarks(Pass::RemoveBarriers, &body).remove(0)
+    };
+    assert!(region("s += b[i];").contains("the last thread to arrive"));
+    assert!(region("s += b[i], unknown();").starts_with("barrier kept"));
+}
+
+#[test]
 fn a_loop_keeps_its_last_barrier_only_if_rounds_meet() {
     let rounds = |body: &str| {
         let nest = format!("for (int t = 0; t < 9; t++) {{@parallel for\nfor (int i = 0; i < 50; i++) {body} }}");
