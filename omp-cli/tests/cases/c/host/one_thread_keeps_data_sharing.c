@@ -32,7 +32,7 @@ int main(void)
 #pragma omp ordered
             sum += x = bit;
         }
-#pragma omp sections firstprivate(x) lastprivate(last)
+#pragma omp sections private(x) lastprivate(last)
         {
             x = 10;
 #pragma omp section

@@ -43,7 +43,7 @@ program one_thread_keeps_data_sharing
     total = total + x
     !$omp end ordered
   end do
-  !$omp sections firstprivate(x) lastprivate(last)
+  !$omp sections private(x) lastprivate(last)
   x = 10
   !$omp section
   last = 5
