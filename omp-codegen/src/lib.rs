@@ -2,11 +2,13 @@
 
 mod c;
 mod fortran;
+mod openmp;
 pub mod runtime;
 
 use omp_ast::{Db, Unit};
 use omp_ir::{Code, Diagnostic, Language, Severity, Span};
 use omp_lower::Options;
+pub use openmp::{emit_openmp, portable};
 
 /// Every diagnostic code of this crate.
 pub static CODES: &[&Code] = &[&CANNOT_EMIT];

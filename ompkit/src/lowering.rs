@@ -109,6 +109,19 @@ impl Project {
         lowered
     }
 
+    /// Writes a unit back as OpenMP, with the regions merged and the barriers removed that `options` allow.
+    pub fn improve(&self, unit: Unit, options: LowerOptions) -> Lowered {
+        let mut diagnostics = omp_ast::diagnostics(&self.db, unit.0);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Lowered { text: None, diagnostics };
+        }
+        let portable = omp_codegen::portable(&options.for_lowering());
+        if options.remarks {
+            diagnostics.extend(omp_lower::remarks(&self.db, unit.0, &portable));
+        }
+        Lowered { text: omp_codegen::emit_openmp(&self.db, unit.0, &portable), diagnostics }
+    }
+
     fn emit(&self, unit: Unit, options: LowerOptions) -> Lowered {
         let markers = if options.debug { LineMarkers::Everywhere } else { LineMarkers::UserCode };
         let omp_codegen::Emitted { text, diagnostics } =

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
-use ompkit::{Error, LowerOptions};
+use clap::{Args, ValueEnum};
+use ompkit::{Error, Flags, LowerOptions};
 
 use crate::session::write_output;
 use crate::{Session, Status};
@@ -15,6 +15,17 @@ pub(crate) struct Lower {
     /// Where to write, in place of standard output
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, default_value = "plain")]
+    emit: Emit,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// Plain C or Fortran with runtime calls
+    Plain,
+    /// OpenMP with regions merged and barriers removed, at -O2 unless another level is given
+    Openmp,
 }
 
 impl Lower {
@@ -25,7 +36,14 @@ impl Lower {
         {
             return Err(Error::Usage(format!("the output would replace the source {}", self.file.display())));
         }
-        let lowered = project.lower(unit, LowerOptions::try_from(&session.flags)?);
+        let lowered = match self.emit {
+            Emit::Plain => project.lower(unit, LowerOptions::try_from(&session.flags)?),
+            Emit::Openmp => {
+                let mut flags = Flags::parse(["-O2"])?;
+                flags.arguments.extend(session.flags.arguments.iter().cloned());
+                project.improve(unit, LowerOptions::try_from(&flags)?)
+            }
+        };
         let status = session.report(&lowered.diagnostics);
         if status == Status::Success {
             let text = lowered.text.as_deref().or(project.text(project.file(unit)));

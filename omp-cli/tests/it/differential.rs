@@ -1,7 +1,7 @@
 //! Generated programs print the same through ompkit as through the native OpenMP compiler.
 
 use ompkit::Language;
-use ompkit::testing::{Mismatch, compare, programs, samples};
+use ompkit::testing::{Mismatch, compare, output, programs, samples};
 
 use crate::sandbox::Sandbox;
 
@@ -10,6 +10,7 @@ trials!(
     c_on_kmp,
     fortran_on_gomp,
     fortran_on_kmp,
+    improved_openmp_agrees,
     the_programs_trigger_the_passes,
     ignoring_the_directives_is_noticed
 );
@@ -17,11 +18,14 @@ trials!(
 const KERNELS: usize = 30;
 
 /// `OMPKIT_TEST_SEEDS` asks for more programs than the one that each test builds.
+fn seeds() -> usize {
+    std::env::var("OMPKIT_TEST_SEEDS").map_or(1, |seeds| seeds.parse().unwrap())
+}
+
 fn agrees(language: Language, runtime: &str, first_seed: u8) {
-    let seeds = std::env::var("OMPKIT_TEST_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
     let (native, driver) = if language == Language::C { ("gcc", "cc") } else { ("gfortran", "fc") };
     let cache = format!("OMPKIT_CACHE_DIR={}/cache", env!("CARGO_TARGET_TMPDIR"));
-    for program in samples(programs(KERNELS), first_seed).take(seeds) {
+    for program in samples(programs(KERNELS), first_seed).take(seeds()) {
         let source = program.source(language);
         let ompkit = ["env", &cache, env!("CARGO_BIN_EXE_ompkit"), driver, runtime, "-O1"];
         if let Err(mismatch) = compare(&source, language, &[native, "-fopenmp"], &ompkit) {
@@ -44,6 +48,21 @@ fn fortran_on_gomp() {
 
 fn fortran_on_kmp() {
     agrees(Language::Fortran, "--runtime=kmp", 4);
+}
+
+fn improved_openmp_agrees() {
+    for (language, name, native) in [(Language::C, "a.c", "gcc"), (Language::Fortran, "a.f90", "gfortran")] {
+        for program in samples(programs(KERNELS), 5).take(seeds()) {
+            let source = program.source(language);
+            let improved = Sandbox::new(&[(name, &source)]).run(&format!("ompkit lower --emit=openmp {name}"));
+            assert!(
+                improved.contains("nowait")
+                    && improved.matches("parallel").count() < source.matches("parallel").count()
+            );
+            let [before, after] = [&source, &improved].map(|it| output(it, language, &[native, "-fopenmp"]));
+            assert_eq!(before.unwrap(), after.unwrap_or_else(|mismatch| panic!("{improved}\n{mismatch}")));
+        }
+    }
 }
 
 fn the_programs_trigger_the_passes() {

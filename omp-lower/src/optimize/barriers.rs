@@ -199,8 +199,7 @@ impl Context<'_> {
             let is_outermost = index == 0
                 && tree.construct_of(code.statement) == Some(construct)
                 && (code.member.is_none() || it.joined);
-            let waits =
-                it.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Ordered | ClauseKind::Copyprivate));
+            let waits = it.has(ClauseKind::Ordered) || it.has(ClauseKind::Copyprivate);
             !waits
                 && (matches!(it.kind, Section | Simd | Masked | Master)
                     || is_outermost && matches!(it.kind, For | Sections | Single))
@@ -230,8 +229,7 @@ impl Context<'_> {
     fn static_loop(&self, leaf: &Leaf) -> Option<(ConstructId, Schedule)> {
         match (leaf.role, leaf.body.as_slice()) {
             (Role::Member, [Node::Leaf(inner)]) => self.static_loop(inner),
-            // Another compiler keeps the promise only for loops without `simd`.
-            (_, [Node::Leaf(_)]) if self.options.portable => None,
+            _ if self.options.portable && !self.can_state_schedule(leaf.construct) => None,
             (Role::Worksharing(schedule), _) if schedule.kind == ScheduleKind::Static => {
                 let is_auto =
                     self.tree[leaf.construct].clause(ClauseKind::Schedule).is_some_and(|it| it.has(ScheduleKind::Auto));
@@ -239,6 +237,12 @@ impl Context<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Another compiler keeps the promise only for a plain loop whose `schedule(static)` is written out.
+    fn can_state_schedule(&self, construct: ConstructId) -> bool {
+        let it = &self.tree[construct];
+        it.name.innermost() == DirectiveKind::For && (it.has(ClauseKind::Schedule) || !it.has(ClauseKind::Collapse))
     }
 
     /// Removes barriers from `steps`. They may `start` just after a barrier.

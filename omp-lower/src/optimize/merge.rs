@@ -170,8 +170,29 @@ impl Context<'_> {
             },
             _ => true,
         };
+        if self.options.portable && self.shares_an_index(range) {
+            return Some("a loop index would become private where it is shared".into());
+        }
         let kind = [ClauseKind::If, ClauseKind::NumThreads, ClauseKind::ProcBind].into_iter().find(differs)?;
         Some(format!("`{kind}` may ask for another team"))
+    }
+
+    /// Whether the index of a sequential loop, which Fortran makes private in a whole region, is used in `range` by
+    /// code that does not have it private.
+    fn shares_an_index(&self, range: TokenRange) -> bool {
+        let regions =
+            self.tree.constructs.iter().filter(|(_, it)| it.parent.is_none() && range.contains_range(it.range));
+        let mut indices = regions.clone().flat_map(|(region, _)| &self.analysis.facts[region].variables);
+        indices.any(|index| {
+            let is_private_at = |token| {
+                let mut around = self.tree.constructs.iter().filter(|(_, it)| it.range.contains(token));
+                around.any(|(it, _)| {
+                    self.analysis.facts[it].variable(index.symbol).is_some_and(|it| it.sharing.is_private())
+                })
+            };
+            let mut uses = self.uses(index.symbol).iter().filter(|it| range.contains(it.token));
+            index.rule == omp_ast::Rule::SequentialIndex && uses.any(|it| !is_private_at(it.token))
+        })
     }
 
     fn loop_obstacle(&self, counted: &CanonicalLoop) -> Option<String> {
