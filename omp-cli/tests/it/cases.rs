@@ -8,7 +8,7 @@
 //! | `env: NAME=value`, one variable each time | |
 //! | `flags: -O0 -Wall` | `-O2` |
 //! | `runtimes: gomp kmp serial` | `gomp kmp` |
-//! | `devices: host emulated` | `emulated` in a folder named `device`, otherwise `host` |
+//! | `devices: host emulated` | `emulated` in a folder named `device`, both in `target`, otherwise `host` |
 //!
 //! A program in a folder named `tasks` also runs under AddressSanitizer and its leak check.
 
@@ -84,7 +84,8 @@ impl Case {
         }
         let variables = self.first_line().split("env: ").skip(1).filter_map(|rest| rest.split([' ', ';']).next());
         let variables: Vec<_> = ["KMP_TEAMS_THREAD_LIMIT=32"].into_iter().chain(variables).collect();
-        let devices = words(self.setting("devices:").unwrap_or(if self.is_in("device") { "emulated" } else { "host" }));
+        let usual = [("device", "emulated"), ("target", "host emulated")].into_iter().find(|it| self.is_in(it.0));
+        let devices = words(self.setting("devices:").unwrap_or(usual.map_or("host", |it| it.1)));
         let builds = self
             .runtimes()
             .into_iter()
