@@ -83,6 +83,10 @@ unsafe extern "C" fn ompk_threadprivate(holder: &mut usize, image: usize, bytes:
     };
 }
 
+/// Does nothing. Calling it keeps a compiler from moving accesses to instances out of an inlined procedure.
+#[unsafe(no_mangle)]
+extern "C" fn ompk_threadprivate_done() {}
+
 #[cold]
 unsafe fn search(image: usize, bytes: usize) -> usize {
     let key = Key::get().0;

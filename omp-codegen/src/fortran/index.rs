@@ -28,6 +28,7 @@ pub enum Role {
     ConstructName,
     /// The keyword of a `cycle`, with the first token of its loop.
     Cycle(u32),
+    Return,
 }
 
 #[derive(Default)]
@@ -220,6 +221,7 @@ impl Index {
                 controls.iter().for_each(|control| self.read_control(tree, control.variable, range));
             }
             StmtKind::Jump(Jump::Continue(start)) => self.set(range.start, Role::Cycle(*start)),
+            StmtKind::Jump(Jump::Return(_)) => self.set(range.start, Role::Return),
             StmtKind::Jump(Jump::Goto { selector, .. }) => {
                 let selector = selector.map(|it| tree[it].range).unwrap_or_default();
                 (range.start..range.end).filter(|&it| !selector.contains(it)).for_each(|it| self.read_branch(tree, it));

@@ -104,13 +104,14 @@ impl Printer<'_, '_> {
     /// Writes the type of the data block, the launcher and the entry.
     pub fn launcher(&mut self, id: RegionId, outline: &Rc<Outline>, code: &[Stmt]) {
         let slots = slots(outline, self.code.regions[id].deferred);
-        let mut declarations = self.common_declarations(outline);
+        let mut declarations = Vec::new();
         let has_heap = self.define_block(outline, &slots, &mut declarations);
         declarations.push(format!("type({}), target :: {DATA}", outline.block));
-        let settings = outline.settings.iter().map(|it| it.1.text.clone());
-        let arguments: Vec<_> = settings.chain(slots.iter().map(|it| it.name.clone())).collect();
+        let arguments: Vec<_> = outline.leading().chain(slots.iter().map(|it| it.name.clone())).collect();
         let header = format!("recursive subroutine {}({})", outline.launcher, arguments.join(", "));
-        self.glue(header, declarations, |this| {
+        let declare = |this: &mut Self| [this.common_declarations(outline), declarations].concat();
+        self.glue(header, declare, |this| {
+            outline.instances.iter().for_each(|it| this.keep(&it.name));
             if has_heap {
                 this.line(format!("allocate({DATA}%kept)"));
             }
@@ -120,17 +121,23 @@ impl Printer<'_, '_> {
             this.with_bindings(settings.collect(), |this| this.block(code));
         });
         let header = format!("recursive subroutine {}({DATA})", outline.entry);
-        self.glue(header, vec![format!("type({}), target :: {DATA}", outline.block)], |this| {
-            let settings = outline.settings.iter().filter_map(|it| Numeric::of(&it.1.ty));
-            let settings: Vec<_> = settings.map(|ty| this.value(&Expr::Integer(0), ty)).collect();
-            let arguments: Vec<_> = settings.into_iter().chain(slots.iter().map(|it| it.place.clone())).collect();
-            this.call_as(&outline.name, &outline.launcher, &arguments.join(", "));
-            if has_heap {
-                this.line(format!("deallocate({DATA}%kept)"));
-            } else if slots.is_empty() {
-                this.keep(DATA);
-            }
-        });
+        self.glue(
+            header,
+            |_| vec![format!("type({}), target :: {DATA}", outline.block)],
+            |this| {
+                let settings = outline.settings.iter().filter_map(|it| Numeric::of(&it.1.ty));
+                let mut arguments: Vec<_> = settings.map(|ty| this.value(&Expr::Integer(0), ty)).collect();
+                arguments.extend(outline.instances.iter().map(|it| this.instance(it.owner)));
+                arguments.extend(slots.iter().map(|it| it.place.clone()));
+                this.look_up_here();
+                this.call_as(&outline.name, &outline.launcher, &arguments.join(", "));
+                if has_heap {
+                    this.line(format!("deallocate({DATA}%kept)"));
+                } else if slots.is_empty() {
+                    this.keep(DATA);
+                }
+            },
+        );
     }
 
     /// Defines the data block's type and declares the launcher's arguments. Says whether the block leads to the heap.

@@ -17,6 +17,8 @@ pub struct Needs {
     pub symbols: Vec<SymbolId>,
     /// The variables that it uses without naming them, and the dummy procedures that it calls.
     pub indirect: Vec<SymbolId>,
+    /// The threadprivate variables that it names.
+    pub threadprivate: Vec<SymbolId>,
     /// Each statement entity with the variable that gives it its type.
     pub typed: Vec<(SymbolId, SymbolId)>,
     /// The internal procedures that it reaches.
@@ -205,6 +207,9 @@ impl Finder<'_> {
                 self.clone_of(procedure);
             }
             return;
+        }
+        if is_direct && symbol.is_variable() && symbol.has(Attributes::THREADPRIVATE) {
+            self.needs.threadprivate.push(id);
         }
         let Home::Item { scope, .. } = symbol.home else { return };
         if !self.needs.scopes.contains(&scope) || symbol.has(Attributes::DIRECTIVE_LOCAL) {

@@ -98,6 +98,8 @@ pub struct Context {
     pub is_outlined: bool,
     /// The user's procedure whose statements it holds.
     pub procedure: Option<ProcedureId>,
+    /// Whether it must end with [`Printer::parting_call`].
+    pub has_parting_call: bool,
     pub frames: Vec<Frame>,
     pub bindings: FxHashMap<Variable, Vec<Object>>,
     /// Entities other than variables that it declares under other names.
@@ -435,13 +437,18 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     /// Writes a generated procedure that holds none of the user's statements into the container.
-    pub fn glue(&mut self, header: String, declarations: Vec<String>, body: impl FnOnce(&mut Self)) {
+    pub fn glue(
+        &mut self,
+        header: String,
+        declare: impl FnOnce(&mut Self) -> Vec<String>,
+        body: impl FnOnce(&mut Self),
+    ) {
         let context = Context { indent: 2, token: self.context.token, is_glue: true, ..Context::default() };
         let close = if header.contains("function ") { "end function" } else { "end subroutine" };
         let requests = self.output.support.requests;
         let (mut lines, ()) = self.in_context(context, |this| {
             this.construct(header, close, |this| {
-                declarations.into_iter().for_each(|it| this.plain(it));
+                declare(this).into_iter().for_each(|it| this.plain(it));
                 this.frame(body);
             });
         });

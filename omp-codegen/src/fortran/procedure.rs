@@ -142,6 +142,10 @@ impl Printer<'_, '_> {
             let end = self.context.lines.len();
             return self.complete(end, &[], false);
         }
+        let is_threadprivate = |it: SymbolId| tree[it].is_variable() && tree[it].has(Attributes::THREADPRIVATE);
+        let executable = TokenRange::new(specification, body.end);
+        self.context.has_parting_call =
+            tree[id].kind != ProcedureKind::Program && self.index.symbols(executable).any(is_threadprivate);
         self.source(TokenRange::new(body.start, head), replacements);
         let declarations = self.context.lines.len();
         let (mut start, mut starts) = (head, Vec::new());
@@ -152,6 +156,11 @@ impl Printer<'_, '_> {
         }
 
         self.source(TokenRange::new(start, body.end), replacements);
+        if self.context.has_parting_call {
+            self.context.token = body.end;
+            let call = self.parting_call();
+            self.line(call);
+        }
         self.complete(declarations, &starts, false);
     }
 

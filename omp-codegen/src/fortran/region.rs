@@ -11,6 +11,7 @@ use super::index::scope_of;
 use super::needs::Needs;
 use super::printer::{Context, Naming, Object, Presence, Printer};
 use super::text::Line;
+use super::threadprivate::Instance;
 use super::types::{Form, Numeric, bound_pair, parenthesized};
 
 /// The procedures of one region and what they take.
@@ -25,6 +26,8 @@ pub struct Outline {
     pub block: String,
     /// The scalars that only the launch code reads, which come first among the arguments.
     pub settings: Vec<(LocalId, Object)>,
+    /// The threadprivate instances, which each thread looks up in the entry.
+    pub instances: Vec<Instance>,
     pub dummies: Vec<Dummy>,
     /// The bounds and lengths that the dummies' declarations use, which come last.
     pub measures: Vec<Measure>,
@@ -51,9 +54,18 @@ pub struct Measure {
 }
 
 impl Outline {
-    pub fn arguments(&self, dummies: impl Iterator<Item = String>) -> String {
-        let settings = self.settings.iter().map(|it| it.1.text.clone());
-        settings.chain(dummies).chain(self.measures.iter().map(|it| it.name.clone())).collect::<Vec<_>>().join(", ")
+    /// The names of the arguments that come before the dummies.
+    pub fn leading(&self) -> impl Iterator<Item = String> {
+        self.settings.iter().map(|it| it.1.text.clone()).chain(self.instances.iter().map(|it| it.name.clone()))
+    }
+
+    fn arguments(&self) -> String {
+        let dummies = self.dummies.iter().map(|it| it.object.text.clone());
+        self.leading()
+            .chain(dummies)
+            .chain(self.measures.iter().map(|it| it.name.clone()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -62,6 +74,7 @@ impl Printer<'_, '_> {
     pub fn launch(&mut self, region: RegionId, code: &[Stmt]) {
         let outline = self.outlines.get(&region).cloned().unwrap_or_else(|| self.outline(region, code));
         let mut arguments: Vec<_> = outline.settings.iter().map(|it| self.object(Variable::Local(it.0)).text).collect();
+        arguments.extend(outline.instances.iter().map(|it| self.instance(it.owner)));
         let objects: Vec<_> = outline
             .dummies
             .iter()
@@ -104,7 +117,9 @@ impl Printer<'_, '_> {
         let [launcher, entry, block] = ["launch", "enter", "data"].map(|it| format!("{name}_{it}"));
         [&launcher, &entry, &block].into_iter().for_each(|it| self.output.keep_private(it));
         let settings = self.settings(code);
-        let mut outline = Outline { name, launcher, entry, block, settings, dummies: Vec::new(), measures: Vec::new() };
+        let instances = self.choose_instances(if self.code.regions[id].deferred { &[] } else { &needs.threadprivate });
+        let mut outline =
+            Outline { name, launcher, entry, block, settings, instances, dummies: Vec::new(), measures: Vec::new() };
         let names = self.renamed(&needs);
         let unpassed = self.choose_dummies(id, &needs, &names, &mut outline);
         self.measure(id, &mut outline);
@@ -343,6 +358,7 @@ impl Printer<'_, '_> {
             .iter()
             .map(|(_, it)| self.static_declaration(&it.ty, ", value", &it.text, Naming::Container));
         let mut declarations: Vec<_> = settings.collect();
+        declarations.extend(outline.instances.iter().map(|it| self.take_instance(it)));
         declarations.extend(outline.measures.iter().map(|it| format!("integer(8), value :: {}", it.name)));
         declarations
     }
@@ -371,7 +387,7 @@ impl Printer<'_, '_> {
         context.bindings = dummies.chain(unpassed).map(|(variable, object)| (variable, vec![object])).collect();
         let requests = self.output.support.requests;
         let (mut lines, ()) = self.in_context(context, |this| {
-            let arguments = outline.arguments(outline.dummies.iter().map(|it| it.object.text.clone()));
+            let arguments = outline.arguments();
             this.construct(format!("recursive subroutine {}({arguments})", outline.name), "end subroutine", |this| {
                 let declarations = this.redeclare(outline, needs);
                 let start = this.context.lines.len();
@@ -422,6 +438,7 @@ impl Printer<'_, '_> {
                 self.keep(&tree[symbol].name.to_str());
             }
         }
+        outline.instances.iter().for_each(|it| self.keep(&it.name));
         outline.settings.iter().for_each(|(_, it)| self.line(format!("{0} = {0}", it.text)));
     }
 

@@ -377,6 +377,7 @@ impl Printer<'_, '_> {
                 self.context.iterations[depth].1 = Some(name.clone());
                 return Some((self.statement_end(at) - 1, format!("exit {name}")));
             }
+            Some(Role::Return) if self.context.has_parting_call => return self.parting_return(at),
             Some(Role::ConstructName) => labels.name(token.text)?.clone(),
             None if token.kind == TokenKind::Identifier
                 && kind_at(tree, at + 1) == TokenKind::StatementEnd
@@ -387,6 +388,19 @@ impl Printer<'_, '_> {
             _ => return None,
         };
         Some((at + 1, text))
+    }
+
+    /// What stands for the `return` statement at `at`, in a procedure that must end with a call.
+    fn parting_return(&mut self, at: u32) -> Option<(u32, String)> {
+        let is_action = kind_at(self.tree, at.wrapping_sub(1)) == TokenKind::RightParen;
+        let (call, end) = (self.parting_call(), self.statement_end(at) - 1);
+        let statements = format!("{call}; return {}", self.spell_as(TokenRange::new(at + 1, end), Naming::Procedure));
+        let start = (0..at)
+            .rfind(|&it| matches!(kind_at(self.tree, it), TokenKind::StatementEnd | TokenKind::PragmaEnd))
+            .map_or(0, |it| it + 1);
+        let ends_loop =
+            matches!(self.index.role(start), Some(Role::Label(label)) if self.index.loop_labels.contains(&label));
+        (!ends_loop).then(|| (end, if is_action { format!("then; {statements}; end if") } else { statements }))
     }
 
     fn reference(&mut self, at: u32, symbol: omp_ast::SymbolId, naming: Naming) -> String {

@@ -375,10 +375,14 @@ impl Printer<'_, '_> {
             Some(result) => format!("recursive function {name}({}) result({})", unused.join(", "), result.1.text),
             None => format!("recursive subroutine {name}({})", unused.join(", ")),
         };
-        self.glue(header, declarations, |this| {
-            unused.iter().for_each(|it| this.line(format!("{it} = {it}")));
-            this.with_bindings(bindings, |this| this.block(&function.body));
-        });
+        self.glue(
+            header,
+            |_| declarations,
+            |this| {
+                unused.iter().for_each(|it| this.line(format!("{it} = {it}")));
+                this.with_bindings(bindings, |this| this.block(&function.body));
+            },
+        );
         name
     }
 }

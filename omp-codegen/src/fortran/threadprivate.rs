@@ -20,8 +20,10 @@ use super::types::{Form, fortran_type};
 pub struct Prologue {
     pub declarations: Vec<String>,
     pub statements: Vec<String>,
-    /// The text for each variable, and the pointer for each common block.
+    /// The text for each variable.
     names: FxHashMap<SymbolId, String>,
+    /// The name of each instance, by its accessor.
+    instances: FxHashMap<String, String>,
     /// The originals that nothing names any more.
     pub idle: Vec<String>,
 }
@@ -33,6 +35,16 @@ pub struct Accessor {
     ty: String,
     /// Whether the file also sees the same storage through another type.
     is_punned: bool,
+}
+
+/// An instance that a region takes as a dummy.
+///
+/// Fortran's rules then say that it overlaps nothing else, as a static variable would not. A procedure that looks
+/// instances up begins and ends with a call that the compiler cannot see into, so that holds even if it is inlined.
+pub struct Instance {
+    /// The variable or common block.
+    pub owner: SymbolId,
+    pub name: String,
 }
 
 /// What tells apart the ways in which a common block is declared.
@@ -57,20 +69,9 @@ impl Printer<'_, '_> {
         if let Some(text) = self.context.prologue.names.get(&id) {
             return text.clone();
         }
-        let (tree, symbol) = (self.tree, &self.tree[id]);
+        let symbol = &self.tree[id];
         let (owner, component) = self.home_of(id);
-        let pointer = self.context.prologue.names.get(&owner).cloned().unwrap_or_else(|| {
-            let Accessor { function, ty, is_punned } = self.accessor(owner);
-            let name = self.fresh(&tree[owner].name.to_str());
-            let is_punned = is_punned && !self.is_pure() && !self.context.is_glue;
-            let prologue = &mut self.context.prologue;
-            prologue
-                .declarations
-                .push(format!("type({ty}), pointer{} :: {name}", if is_punned { ", volatile" } else { "" }));
-            prologue.statements.push(format!("call {function}({name})"));
-            prologue.names.insert(owner, name.clone());
-            name
-        });
+        let pointer = self.instance(owner);
         let mut text = format!("{pointer}%{component}");
         // A component cannot be the variable of a loop.
         if self.index.loop_variables.contains(&id) && !symbol.ty.is_pointer() {
@@ -88,6 +89,59 @@ impl Printer<'_, '_> {
         }
         self.context.prologue.names.insert(id, text.clone());
         text
+    }
+
+    /// The name of the calling thread's instance of a variable or common block.
+    pub fn instance(&mut self, owner: SymbolId) -> String {
+        let Accessor { function, ty, is_punned } = self.accessor(owner);
+        if let Some(name) = self.context.prologue.instances.get(&function) {
+            return name.clone();
+        }
+        let name = self.fresh(&self.tree[owner].name.to_str());
+        let volatile = if is_punned && !self.is_pure() && !self.context.is_glue { ", volatile" } else { "" };
+        let prologue = &mut self.context.prologue;
+        prologue.declarations.push(format!("type({ty}), pointer{volatile} :: {name}"));
+        prologue.statements.push(format!("call {function}({name})"));
+        prologue.instances.insert(function, name.clone());
+        name
+    }
+
+    /// The instances of those `variables` whose loops gain by their being dummies.
+    pub fn choose_instances(&mut self, variables: &[SymbolId]) -> Vec<Instance> {
+        let (tree, mut seen, mut instances) = (self.tree, rustc_hash::FxHashSet::default(), Vec::new());
+        let is_pointed_at = |it: &SymbolId| tree[*it].has(Attributes::TARGET) || self.index.loop_variables.contains(it);
+        let gains = |&&it: &&SymbolId| {
+            !tree[it].ty.is_pointer() && (tree[it].ty.rank() > 0 || tree[it].ty.class() == TypeClass::Real)
+        };
+        let owners = variables.iter().filter(gains).map(|&it| tree[it].common.unwrap_or(it));
+        let owners: Vec<_> =
+            owners.filter(|it| !is_pointed_at(it) && !tree[*it].members.iter().any(is_pointed_at)).collect();
+        for owner in owners {
+            let accessor = self.accessor(owner);
+            if !accessor.is_punned && seen.insert(accessor.function) {
+                instances.push(Instance { owner, name: self.fresh(&tree[owner].name.to_str()) });
+            }
+        }
+        instances
+    }
+
+    /// Has the procedure being written find `instance` in a dummy, and gives that one's declaration.
+    pub fn take_instance(&mut self, instance: &Instance) -> String {
+        let Accessor { function, ty, .. } = self.accessor(instance.owner);
+        self.context.prologue.instances.insert(function, instance.name.clone());
+        format!("type({ty}) :: {}", instance.name)
+    }
+
+    /// The call with which a procedure that uses threadprivate variables ends. See [`Instance`].
+    pub fn parting_call(&mut self) -> String {
+        format!("call {}()", self.output.support.interface("ompk_threadprivate_done", "pure ", &[], None))
+    }
+
+    /// Writes the look-ups of a generated procedure in place.
+    pub fn look_up_here(&mut self) {
+        let Prologue { declarations, statements, .. } = std::mem::take(&mut self.context.prologue);
+        declarations.into_iter().for_each(|it| self.declare(it));
+        statements.into_iter().for_each(|it| self.line(it));
     }
 
     fn is_procedure_scope(&self, scope: omp_ast::ScopeId) -> bool {

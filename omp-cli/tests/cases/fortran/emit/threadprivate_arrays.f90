@@ -1,0 +1,31 @@
+! A region and the procedures that are inlined into it see each other's writes to threadprivate arrays.
+module buffers
+  implicit none
+  real(8) :: work(4) = 0, scale = 1
+  !$omp threadprivate(work, scale)
+contains
+  subroutine bump(k)
+    integer, intent(in) :: k
+    work(1) = work(1) + scale
+    if (k > 2) return
+    work(2) = work(1)
+  end subroutine
+end module
+
+program threadprivate_arrays
+  use omp_lib
+  use buffers
+  implicit none
+  integer :: k, got(0:2)
+
+  !$omp parallel num_threads(3)
+  scale = omp_get_thread_num() + 1
+  do k = 1, 4
+    work(1) = 2 * work(1)
+    call bump(k)
+    work(3) = work(3) + work(1) + work(2)
+  end do
+  got(omp_get_thread_num()) = nint(work(3))
+  !$omp end parallel
+  if (any(got /= [36, 72, 108])) error stop 1
+end program
