@@ -19,6 +19,16 @@ pub fn emit_openmp(db: &dyn Db, unit: Unit, options: &Options) -> Option<Vec<u8>
     let (file, options) = (unit.file(db), portable(options));
     let mut splicer = Splicer::default();
     for &item in &db.host(unit.language(db)).items(db, unit).items {
+        // The directive that a metadirective chose has no text of its own to change.
+        let tokens = item.tokens(db);
+        let name = |pragma: TokenRange| omp_ir::directive_name(&tokens[pragma.indices()], unit.language(db));
+        if omp_ast::dump::pragmas(tokens)
+            .into_iter()
+            .filter_map(name)
+            .any(|(name, _)| name == DirectiveKind::Metadirective)
+        {
+            continue;
+        }
         let mut writer = Writer { item, tree: omp_ast::tree(db, item), edits: Edits::new(db), shares_schedules: false };
         let holes = &omp_lower::canonical(db, item, &options).holes;
         writer.shares_schedules = holes.iter().any(|hole| removes_barrier(&hole.nodes));

@@ -421,6 +421,11 @@ impl Printer<'_, '_> {
                 let first = self.first_element(source);
                 return self.location(&first);
             }
+            // `loc` takes only variables.
+            Expr::Source(source) if self.tree.base_variable(source).is_none_or(|it| !self.tree[it].is_variable()) => {
+                let value = self.place(place);
+                return self.library_address(&value.text);
+            }
             _ if self.claim("loc") => self.place(place),
             _ => self.fixed_place(place),
         };

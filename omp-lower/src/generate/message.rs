@@ -24,10 +24,7 @@ impl Generator<'_> {
         self.print(&mut block, Expr::Text(if is_fatal { ": fatal error: " } else { ": warning: " }.into()));
         match it.expression(ClauseKind::Message) {
             Some(message) if self.tree[message].ty.class() == TypeClass::Character => {
-                // The alias gives an expression an address.
-                let text = self.code.alias("message", self.tree[message].ty.clone());
-                let print = write(Expr::from(text).address(), Expr::from(text).size());
-                block.push(Stmt::Elements(vec![(text, Expr::Source(message))], block![print]));
+                block.push(write(Expr::Source(message).address(), Expr::Source(message).size()));
             }
             Some(message) => self.print(&mut block, Expr::Source(message).to(Scalar::Address)),
             None => self.print(&mut block, Expr::Text(fallback.into())),
