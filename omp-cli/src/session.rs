@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use ompkit::{Diagnostic, Error, Flags, Project, Style, Toolchain, Unit, write_atomically};
+use ompkit::{CheckOptions, Diagnostic, Error, Flags, Project, Style, Toolchain, Unit, write_atomically};
 
 use crate::command_line;
 
@@ -49,11 +49,13 @@ pub struct Session {
     pub(crate) project: Project,
     /// The compiler-style options of the command line.
     pub(crate) flags: Flags,
+    /// The checks that run beside the built-in ones.
+    pub(crate) check_options: CheckOptions,
 }
 
 impl Default for Session {
     fn default() -> Self {
-        Self { project: Project::on_disk(), flags: Flags::default() }
+        Self { project: Project::on_disk(), flags: Flags::default(), check_options: CheckOptions::default() }
     }
 }
 

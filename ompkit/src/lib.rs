@@ -17,7 +17,9 @@
 mod checks;
 mod database;
 mod error;
+mod explain;
 mod file_system;
+mod fix;
 mod flags;
 mod headers;
 #[cfg(feature = "lowering")]
@@ -27,6 +29,7 @@ mod modules;
 mod position;
 mod project;
 mod render;
+mod report;
 mod source_kind;
 mod stages;
 pub mod syntax;
@@ -37,7 +40,9 @@ mod workspace;
 
 pub use checks::{Check, Coverage, codes};
 pub use error::Error;
+pub use explain::{ExplainedVariable, Explanation};
 pub use file_system::{Disk, FileSystem, Memory, write_atomically};
+pub use fix::{Change, FixOptions, Repairs, SharingOutcome, unified_diff};
 pub use flags::{Argument, Flags, Role};
 #[cfg(feature = "lowering")]
 pub use lowering::{LowerOptions, Lowered, Pass, Passes};
@@ -50,6 +55,7 @@ pub use omp_runtime::{Device, Runtime, Support};
 pub use position::Position;
 pub use project::{Project, Unit};
 pub use render::Style;
+pub use report::{Baseline, CheckOptions, Level, Report, Summary, excuse_missing_headers};
 pub use source_kind::SourceKind;
 pub use stages::{DumpFormat, Stage};
 pub use toolchain::{Cache, Compiler, CompilerKind, Probe, Toolchain};

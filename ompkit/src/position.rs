@@ -26,6 +26,13 @@ impl Project {
         Position { line: line as u32, column: characters as u32 + 1 }
     }
 
+    /// The bytes of the line that holds `offset`, with its line end.
+    pub(crate) fn line_around(&self, file: FileId, offset: u32) -> std::ops::Range<usize> {
+        let starts = line_starts(&self.db, self.db.file_by_id(file));
+        let next = starts.partition_point(|&start| start <= offset).max(1);
+        starts[next - 1] as usize..starts.get(next).map_or(self.text(file).map_or(0, <[u8]>::len), |&it| it as usize)
+    }
+
     /// `file:line:column` for the start of `span`. As with a compiler, it follows `#line` and line markers, so that
     /// preprocessed or generated text names its source.
     pub fn place(&self, span: Span) -> String {

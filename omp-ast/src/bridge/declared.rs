@@ -158,6 +158,16 @@ impl Bridge<'_, '_> {
                 let ty = self.tree()[item].ty.element();
                 let step_type = step.map(|step| self.tree()[step].ty.clone());
                 let declared = self.look_up((kind, identifier), &ty, step_type.as_ref(), construct.place, clause.range);
+                if declared.is_some() {
+                    // A `-` that the program declares is not the deprecated one that `+` stands for.
+                    let is_about_identifier = |it: &&mut crate::ItemDiagnostic| {
+                        clause.range.contains_range(it.location)
+                            && it.fix.iter().flat_map(|it| &it.edits).any(|it| it.text == "+")
+                    };
+                    for report in self.tree().diagnostics.iter_mut().filter(is_about_identifier) {
+                        (report.fix, report.help) = (None, Some("give the declared reduction a name".into()));
+                    }
+                }
                 let clause = index;
                 let mut reduce = |operation| construct.reductions.push(Reduction { clause, item, symbol, operation });
                 let mut induce =

@@ -32,18 +32,49 @@ impl<'db> Edits<'db> {
         let is_comma =
             |token: &u32| item.tokens(self.db).get(*token as usize).is_some_and(|it| it.kind == TokenKind::Comma);
         let commas: Vec<_> = [clause.start.saturating_sub(1), clause.end].into_iter().filter(is_comma).collect();
-        for range in commas.into_iter().map(TokenRange::at).chain([clause]) {
-            let span = written_span(self.db, item, range)?;
-            let previous = self.token_span(item, range.start.saturating_sub(1));
-            let gap = Span::new(span.file, previous.range.end().into(), span.range.start().into());
-            // Comments and preprocessor lines between two clauses stay.
-            let mut lines = self.text(gap).split(|&byte| byte == b'\n');
-            let is_bare = previous.file == span.file
-                && lines.next().is_some_and(|rest| !rest.contains(&b'!') && !rest.contains(&b'/'))
-                && lines.nth(1).is_none();
-            let start = if is_bare { gap.range.start().min(span.range.start()) } else { span.range.start() };
-            self.splice(item, span.file, start.into()..span.range.end().into(), Vec::new());
+        commas.into_iter().map(TokenRange::at).chain([clause]).try_for_each(|range| self.remove_tokens(item, range))
+    }
+
+    /// Takes those of the list `items` of `clause` that are `unwanted` out of it. A clause that keeps none goes too.
+    pub fn remove_items(
+        &mut self,
+        item: Item<'db>,
+        clause: TokenRange,
+        items: &[TokenRange],
+        unwanted: impl Fn(TokenRange) -> bool,
+    ) -> Result<(), Refusal> {
+        let Some(first_kept) = items.iter().position(|&range| !unwanted(range)) else {
+            return self.remove_clause(item, clause);
+        };
+        if first_kept > 0 {
+            let (leading, kept) = (TokenRange::new(items[0].start, items[first_kept].start), items[first_kept]);
+            let span = written_span(self.db, item, leading)?;
+            let end = self.token_span(item, kept.start).range.start().into();
+            let whole = Span::new(span.file, span.range.start().into(), end);
+            match self.text(whole).iter().any(|byte| b"!/#".contains(byte)) {
+                true => (leading.start..leading.end).try_for_each(|it| self.remove_tokens(item, TokenRange::at(it)))?,
+                false => self.splice(item, span.file, whole.range.into(), Vec::new()),
+            }
         }
+        for &range in items[first_kept..].iter().filter(|&&range| unwanted(range)) {
+            self.remove_tokens(item, TokenRange::at(range.start - 1))?;
+            self.remove_tokens(item, range)?;
+        }
+        Ok(())
+    }
+
+    /// Removes tokens of a directive with the blanks and the continuation before them.
+    pub(super) fn remove_tokens(&mut self, item: Item<'db>, range: TokenRange) -> Result<(), Refusal> {
+        let span = written_span(self.db, item, range)?;
+        let previous = self.token_span(item, range.start.saturating_sub(1));
+        let gap = Span::new(span.file, previous.range.end().into(), span.range.start().into());
+        // Comments and preprocessor lines between two clauses stay.
+        let mut lines = self.text(gap).split(|&byte| byte == b'\n');
+        let is_bare = previous.file == span.file
+            && lines.next().is_some_and(|rest| !rest.contains(&b'!') && !rest.contains(&b'/'))
+            && lines.nth(1).is_none();
+        let start = if is_bare { gap.range.start().min(span.range.start()) } else { span.range.start() };
+        self.splice(item, span.file, start.into()..span.range.end().into(), Vec::new());
         Ok(())
     }
 

@@ -6,8 +6,10 @@ mod directive;
 mod edits;
 mod fold;
 mod page;
+mod repair;
 mod splice;
 
 pub use edits::{Cause, Edits, FileEdits, Refusal, Side, written_span};
 pub use page::{Line, LineKind, Page};
+pub use repair::place_diagnostic;
 pub use splice::{SpliceError, Splicer};

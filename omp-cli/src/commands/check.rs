@@ -1,95 +1,92 @@
 //! `ompkit check`.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ompkit::{Error, Project, SourceKind, Style, Toolchain, Unit};
-use rayon::prelude::*;
-use walkdir::WalkDir;
+use ompkit::{Baseline, CheckOptions, Error, Severity, Style};
 
-use crate::session::{fail, print, wants_color};
+use super::project::{LevelOptions, ProjectOptions, show_progress};
+use crate::session::{fail, print, wants_color, warn};
 use crate::{Session, Status};
 
 #[derive(Args)]
 pub(crate) struct Check {
-    /// Sources, and folders to search for sources
+    /// Sources, folders to search for sources, or a compile_commands.json
     #[arg(default_value = ".")]
     paths: Vec<PathBuf>,
     /// How to print diagnostics
     #[arg(long, default_value = "human")]
     format: Format,
+    /// Describe a code with a wrong and a right example, or list all codes
+    #[arg(long, value_name = "CODE")]
+    explain: Option<Option<String>>,
+    /// Report only findings that this file lacks, and fail if there is one
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept today's findings, and write them to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    levels: LevelOptions,
+    #[command(flatten)]
+    project: ProjectOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     /// With source lines and labels
     Human,
     /// One line each
     Short,
+    /// One object, with places, fixes and the summary
+    Json,
+    /// SARIF 2.1.0, for code-scanning services
+    Sarif,
 }
 
 impl Check {
     pub fn run(self, session: &mut Session) -> Result<Status, Error> {
-        let (mut toolchain, mut failure) = (Toolchain::from_environment()?, None);
-        for source in self.paths.iter().flat_map(|path| sources(path)) {
-            if let Err(error) = source.and_then(|path| add(session, &mut toolchain, &path)) {
-                failure = Some(fail(&error));
-            }
+        if let Some(name) = &self.explain {
+            return print(describe(&session.check_options, name.as_deref())?.as_bytes()).map(|()| Status::Success);
         }
+        let mut baseline = self.baseline.map(Baseline::read).transpose()?;
+        let (mut workspace, failures) = self.project.load(session, &self.paths)?;
+        let failure = failures.iter().map(fail).fold(None, |_, status| Some(status));
+        let mut options = self.levels.check_options(session, &workspace)?;
+        show_progress(&mut options, &workspace);
         let project = &mut session.project;
-        for (unit, _) in
-            each_unit(project, |project, unit| project.guesses(unit).is_empty()).into_iter().filter(|it| !it.1)
-        {
-            toolchain.settle(project, unit, &session.flags);
+        let mut report = workspace.check(project, &options);
+        drop(options);
+        report.failures = failures;
+        // A run that could not read everything would write a baseline with holes.
+        if let Some(path) = self.write_baseline.filter(|_| failure.is_none()) {
+            baseline.insert(Baseline::new(path, project, &report)).write()?;
         }
-        // A header's faults are found once for each unit that includes it.
-        let mut seen = HashSet::new();
-        let all = each_unit(project, Project::check).into_iter().flat_map(|it| it.1);
-        let diagnostics: Vec<_> = all.filter(|diagnostic| seen.insert(diagnostic.clone())).collect();
-        let style = match self.format {
-            Format::Human => Style::Human { color: wants_color(&io::stdout()) },
-            Format::Short => Style::Short,
+        baseline.iter().for_each(|baseline| baseline.subtract(project, &mut report));
+        let text = match self.format {
+            Format::Human => project.render(&report.diagnostics, Style::Human { color: wants_color(&io::stdout()) }),
+            Format::Short => project.render(&report.diagnostics, Style::Short),
+            Format::Json => report.to_json(project),
+            Format::Sarif => report.to_sarif(project, Path::new(".")),
         };
-        print(project.render(&diagnostics, style).as_bytes())?;
-        Ok(failure.unwrap_or(Status::of(&diagnostics)))
-    }
-}
-
-/// `path` itself, or the C and Fortran sources below it outside hidden folders.
-fn sources(path: &Path) -> Vec<Result<PathBuf, Error>> {
-    if !path.is_dir() {
-        return vec![Ok(path.into())];
-    }
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible);
-    let found = entries.filter_map(|entry| match entry {
-        Err(error) => Some(Err(Error::reading(error.path().unwrap_or(path).to_owned())(error.into()))),
-        Ok(entry) => {
-            let is_source = matches!(SourceKind::of(entry.path(), None), SourceKind::C | SourceKind::Fortran { .. });
-            let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
-            (is_source && path.is_file()).then(|| Ok(path.into()))
+        print(text.as_bytes())?;
+        if self.format == Format::Human {
+            warn(&format!("{report}\n"));
         }
-    });
-    found.collect()
-}
-
-fn add(session: &mut Session, toolchain: &mut Toolchain, path: &Path) -> Result<Unit, Error> {
-    let kind = session.flags.kind_of(path);
-    let language = kind.language().ok_or_else(|| match path.metadata() {
-        Err(error) if path != "-" => Error::reading(path)(error),
-        _ => Error::Language(path.into()),
-    })?;
-    let path = session.source_path(path)?;
-    session.project.add(path, language, &toolchain.config(kind, &session.flags))
-}
-
-/// Asks `question` of every unit, on every core if there are several units.
-fn each_unit<T: Send>(project: &Project, question: impl Fn(&Project, Unit) -> T + Sync) -> Vec<(Unit, T)> {
-    match project.units() {
-        &[unit] => vec![(unit, question(project, unit))],
-        units => units.par_iter().map_with(project.clone(), |project, &unit| (unit, question(project, unit))).collect(),
+        let has_new_warning = baseline.is_some() && report.count(Severity::Warning) > 0;
+        Ok(failure.unwrap_or(if has_new_warning { Status::Errors } else { Status::of(&report.diagnostics) }))
     }
+}
+
+/// The page of the code `name`, or a line for each code.
+fn describe(options: &CheckOptions, name: Option<&str>) -> Result<String, Error> {
+    let Some(name) = name else {
+        let line = |code: &ompkit::Code| format!("{:28} {:8} {}\n", code.name, code.severity.to_string(), code.summary);
+        return Ok(options.codes().into_iter().map(line).collect());
+    };
+    let code = options.code(name)?;
+    let [wrong, right] =
+        [code.wrong, code.right].map(|text| text.lines().map(|line| format!("    {line}\n")).collect::<String>());
+    Ok(format!("{}[{}]\n\n{}\n\nWrong:\n\n{wrong}\nRight:\n\n{right}", code.severity, code.name, code.summary))
 }

@@ -3,8 +3,11 @@
 mod check;
 mod completions;
 mod dump;
+mod explain;
+mod fix;
 mod lower;
 mod parse;
+mod project;
 
 use std::ffi::OsString;
 
@@ -28,6 +31,12 @@ pub(crate) enum Command {
     /// Report OpenMP mistakes in files and folders
     #[command(after_help = SOURCE_OPTIONS)]
     Check(check::Check),
+    /// List each construct's variables with their attributes, and the rules that give them
+    #[command(after_help = SOURCE_OPTIONS)]
+    Explain(explain::Explain),
+    /// Repair OpenMP mistakes in place, or write out data sharing
+    #[command(after_help = SOURCE_OPTIONS)]
+    Fix(fix::Fix),
     /// Print a source as one stage of the pipeline sees it
     #[command(after_help = SOURCE_OPTIONS)]
     Dump(dump::Dump),
@@ -52,6 +61,8 @@ impl Command {
             Self::Cc(_) | Self::Fc(_) => Err(Error::Usage("options come after `cc` or `fc`".into())),
             Self::Lower(command) => command.run(session),
             Self::Check(command) => command.run(session),
+            Self::Explain(command) => command.run(session),
+            Self::Fix(command) => command.run(session),
             Self::Dump(command) => command.run(session),
             Self::Parse(command) => command.run(session),
             Self::Completions(command) => command.run(),

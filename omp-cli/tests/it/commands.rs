@@ -46,7 +46,7 @@ fn check_takes_compiler_flags() {
         "#include <n.h>\n#if N != 2 || defined M || _OPENMP != 201511 || __STDC_VERSION__ != 199901\n#error\n#endif\n";
     let sandbox = Sandbox::new(&[("a.c", text), ("include/n.h", "#define N ONE + 1\n")]);
     sandbox.run("ompkit check -I include -DONE -DM -U M -std=c99 --openmp-version 4.5 -fopenmp -Wall -O2 a.c");
-    sandbox.refuse("ompkit check a.c", 1, "`n.h`");
+    sandbox.refuse("ompkit check a.c", 1, "warning[missing-include]: cannot find the included file `n.h`");
 }
 
 fn check_searches_folders_and_finds_modules() {

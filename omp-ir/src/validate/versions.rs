@@ -21,6 +21,8 @@ struct Feature {
 enum Successor {
     /// This word, in the feature's place.
     Word(&'static str),
+    /// This text, in the feature's place.
+    Text(String),
     Advice(&'static str),
 }
 
@@ -63,18 +65,32 @@ impl Check<'_> {
                 _ => continue,
             };
             let report = Diagnostic::new(code, range, message);
-            self.reports.push(match successor {
-                Some(Successor::Word(word)) => report.with_help(format!("write `{word}`")).with_fix(
+            let write = |report: Diagnostic<TokenRange>, text: &str| {
+                report.with_help(format!("write `{text}`")).with_fix(
                     Safety::Safe,
-                    format!("Write `{word}`"),
+                    format!("Write `{text}`"),
                     range,
-                    word,
-                ),
+                    text,
+                )
+            };
+            self.reports.push(match successor {
+                Some(Successor::Word(word)) => write(report, word),
+                Some(Successor::Text(text)) => write(report, &text),
                 Some(Successor::Advice(advice)) => report.with_help(advice),
                 None => report,
             });
         }
         true
+    }
+
+    /// `clause` in today's syntax.
+    fn respelled(&self, clause: &Clause) -> Successor {
+        let clause = Clause { old_spelling: false, ..clause.clone() };
+        Successor::Text(clause.display(self.language(), |&operand| {
+            let (tokens, mut text) = (self.source.get(operand), Vec::new());
+            crate::write_tokens(tokens, TokenRange::new(0, tokens.len() as u32), &mut text);
+            text
+        }))
     }
 
     /// The first token in `range` that is `word`.
@@ -167,20 +183,22 @@ impl Check<'_> {
             C::Ordered if has_operand => with_argument(V4_5),
             C::Destroy if has_operand && self.directive.kind() == D::Depobj => with_argument(V5_2),
             C::Destroy if !has_operand => {
-                until("`destroy` without an argument", range, (V5_0, V5_2), Successor::Advice("name the depend object"))
+                let object = self.directive.argument.as_deref().map(|argument| argument.operands.clone());
+                let successor = object.map_or(Successor::Advice("name the depend object"), |operands| {
+                    self.respelled(&Clause { operands, ..clause.clone() })
+                });
+                until("`destroy` without an argument", range, (V5_0, V5_2), successor)
             }
             C::Indirect | C::Partial | C::Ordered | C::Destroy | C::Extension | C::Argument => return None,
             C::DepobjUpdate if has_operand => since("a depend object in `update`".into(), range, V6_0),
             C::NumThreads if clause.list().len() > 1 => since("a list in `num_threads`".into(), range, V6_0),
-            C::Linear if clause.old_spelling && clause.keyword::<LinearModifier>().is_some() => until(
-                "`linear(modifier(list))`",
-                range,
-                (V4_5, V5_2),
-                Successor::Advice("write `linear(list: modifier)`"),
-            ),
+            C::Linear if clause.old_spelling && clause.keyword::<LinearModifier>().is_some() => {
+                until("`linear(modifier(list))`", range, (V4_5, V5_2), self.respelled(clause))
+            }
             C::UsesAllocators if clause.old_spelling && clause.allocators().any(|it| it.traits.is_some()) => {
                 let advice = Successor::Advice("write `uses_allocators(traits(array): allocator)`");
-                until("`allocator(traits)`", range, (V5_0, V5_2), advice)
+                let successor = if clause.allocators().count() == 1 { self.respelled(clause) } else { advice };
+                until("`allocator(traits)`", range, (V5_0, V5_2), successor)
             }
             C::Defaultmap if !(clause.has(K::Tofrom) && clause.has(K::Scalar)) => {
                 since("this `defaultmap`".into(), range, V5_0)
@@ -197,13 +215,8 @@ impl Check<'_> {
                 return Some(until("`master`", self.find(range, "master")?, (V4_0, V5_1), Successor::Word("primary")));
             }
             Part::Keyword(K::Subtract) if clause.kind != C::Argument && clause.kind != C::Induction => {
-                // A program may have declared `-` for a type that has no `+`, so this repair is advice only.
-                return Some(until(
-                    "the `-` reduction",
-                    self.find(range, "-")?,
-                    (V3_0, V5_2),
-                    Successor::Advice("use `+`, which does the same"),
-                ));
+                // The bridge withdraws this repair where the program has declared `-` itself.
+                return Some(until("the `-` reduction", self.find(range, "-")?, (V3_0, V5_2), Successor::Word("+")));
             }
             Part::Value(K::Combiner, combiner) => {
                 return Some(until(

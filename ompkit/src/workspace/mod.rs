@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use search::Excludes;
 pub(crate) use search::identity;
 
-use crate::{Error, FileId, Flags, Language, Project, Toolchain, Unit};
+use crate::{Config, Error, FileId, Flags, Language, Project, Toolchain, Unit};
 
 /// What overrides a project's own files.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,8 @@ pub struct Workspace {
     own_flags: Flags,
     sets: Vec<(String, Flags)>,
     selected: usize,
+    /// The identities of the files and folders that were asked for.
+    requested: FxHashSet<PathBuf>,
     units: Vec<Unit>,
     sources: Vec<(Unit, Command)>,
     by_file: FxHashMap<FileId, Vec<Unit>>,
@@ -96,6 +98,7 @@ impl Workspace {
             own_flags: options.flags,
             sets,
             selected: 0,
+            requested: FxHashSet::default(),
             units: Vec::new(),
             sources: Vec::new(),
             by_file: FxHashMap::default(),
@@ -107,6 +110,7 @@ impl Workspace {
     /// If a module is in none of them, the project's other Fortran sources are added too, though not to [`Self::units`].
     pub fn load(&mut self, project: &mut Project, paths: &[impl AsRef<Path>]) -> Vec<Error> {
         let found: Vec<_> = paths.iter().flat_map(|path| self.search(path.as_ref())).collect();
+        self.requested.extend(paths.iter().map(|path| identity(path.as_ref())));
         let (mut failures, mut seen) = (Vec::new(), self.units.iter().copied().collect::<FxHashSet<_>>());
         for path in found {
             match path.and_then(|path| self.register(project, &path)) {
@@ -169,10 +173,32 @@ impl Workspace {
         }
         self.selected = index;
         for (unit, command) in &self.sources {
-            let flags = self.flags(command);
+            let flags = self.flags(command, self.selected);
             project.set_config(*unit, &self.toolchain.config(command.kind, &flags));
         }
         self.prepare(project);
+    }
+
+    /// Whether `file` was asked for, or lies in a folder that was and is not excluded.
+    pub(crate) fn covers(&self, project: &Project, file: FileId) -> bool {
+        let path = identity(project.path(file));
+        let is_inside = path.ancestors().any(|folder| self.requested.contains(folder)) && !self.excludes.has(&path);
+        is_inside || self.by_file.get(&file).is_some_and(|units| units.iter().any(|unit| self.units.contains(unit)))
+    }
+
+    /// How the file of `unit` is read by each of its commands, under each set of defines.
+    pub(crate) fn configs(&mut self, project: &Project, unit: Unit) -> Vec<Config> {
+        let siblings = self.by_file.get(&project.file(unit)).map_or(&[][..], Vec::as_slice);
+        let mut configs = Vec::new();
+        if siblings.len() * self.sets.len() > 1 {
+            for (_, command) in self.sources.iter().filter(|source| siblings.contains(&source.0)) {
+                for set in 0..self.sets.len() {
+                    let flags = self.flags(command, set);
+                    configs.push(self.toolchain.config(command.kind, &flags));
+                }
+            }
+        }
+        configs
     }
 
     fn search(&self, path: &Path) -> Vec<Result<PathBuf, Error>> {
@@ -183,8 +209,8 @@ impl Workspace {
         if path.is_dir() { search::sources(path, &self.excludes) } else { vec![Ok(path.into())] }
     }
 
-    fn flags(&self, command: &Command) -> Flags {
-        layers::join(&[&self.manifest_flags, &command.flags, &self.sets[self.selected].1, &self.own_flags])
+    fn flags(&self, command: &Command, set: usize) -> Flags {
+        layers::join(&[&self.manifest_flags, &command.flags, &self.sets[set].1, &self.own_flags])
     }
 
     fn register(&mut self, project: &mut Project, path: &Path) -> Result<Vec<Unit>, Error> {
@@ -206,7 +232,7 @@ impl Workspace {
                 Err(error) if project.text(file).is_none() => Error::reading(path)(error),
                 _ => Error::Language(path.into()),
             })?;
-            let flags = self.flags(&command);
+            let flags = self.flags(&command, self.selected);
             let unit = project.add(path, language, &self.toolchain.config(command.kind, &flags))?;
             self.sources.push((unit, command));
             units.push(unit);
@@ -230,7 +256,7 @@ impl Workspace {
 
     fn settle(&mut self, project: &mut Project, index: usize) {
         let (unit, command) = &self.sources[index];
-        let flags = self.flags(command);
+        let flags = self.flags(command, self.selected);
         self.toolchain.settle(project, *unit, &flags);
     }
 
