@@ -169,7 +169,7 @@ pub struct Broadcast {
 }
 
 /// A program-wide lock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lock {
     /// That of the `critical` constructs with this name.
     Critical(Option<Name>),
@@ -177,12 +177,15 @@ pub enum Lock {
     Atomic,
     /// That under which reductions are combined.
     Reduction,
+    /// The one whose storage is at this address.
+    At(Expr),
 }
 
 impl Lock {
     /// The address of storage for it that every file shares.
-    pub fn storage(self) -> Expr {
+    pub fn storage(&self) -> Expr {
         Expr::Global(match self {
+            Self::At(address) => return address.clone(),
             Self::Critical(Some(name)) => smol_str::format_smolstr!("ompk_critical_{name}"),
             Self::Critical(None) => "ompk_critical".into(),
             Self::Atomic => "ompk_atomic".into(),

@@ -261,7 +261,13 @@ impl<'a> Printer<'a, '_> {
         Place::section(&name, like.ty.clone(), size)
     }
 
-    pub fn elements(&mut self, places: &'a [(LocalId, Expr)], body: &'a Block, is_last: bool) {
+    pub fn elements(
+        &mut self,
+        places: &'a [(LocalId, Expr)],
+        stripe: Option<&[Expr; 2]>,
+        body: &'a Block,
+        is_last: bool,
+    ) {
         let wholes: Vec<_> = places.iter().map(|(_, place)| self.place(place)).collect();
         let Some(first) = wholes.first().filter(|first| ask(&first.ty).rank() > 0) else {
             for ((alias, expression), mut place) in places.iter().zip(wholes) {
@@ -288,7 +294,14 @@ impl<'a> Printer<'a, '_> {
             let place = Place::new(format!("{name}[{index}]"), element.ty);
             self.bind_local(*alias, Place { pointer: Some(format!("({name} + {index})")), read, ..place });
         }
-        self.body(&format!("for ({index} = 0; {index} != {count}; {index}++)"), body);
+        let [low, high] = match stripe {
+            None => ["0".to_owned(), count],
+            Some([stripe, stripes]) => [stripe.clone(), stripe + 1].map(|edge| {
+                let [edge, stripes] = [&edge, stripes].map(|it| self.operand(it, super::expr::Precedence::Unary));
+                format!("{count} * (unsigned long){edge} / (unsigned long){stripes}")
+            }),
+        };
+        self.body(&format!("for ({index} = {low}; {index} != {high}; {index}++)"), body);
     }
 
     /// A parcel is an array of the addresses of the exporting thread's variables.

@@ -129,7 +129,12 @@ impl<'a> Printer<'a, '_> {
                 let places = bindings.iter().map(|(symbol, place)| (*symbol, self.place(place))).collect();
                 self.with_bindings(places, |this| this.nested(body, is_last));
             }
-            Stmt::Elements(places, body) => self.elements(places, body, is_last),
+            Stmt::Elements(places, body) => self.elements(places, None, body, is_last),
+            Stmt::Stripe(stripe, block) => {
+                if let [Stmt::Elements(places, body)] = block.as_slice() {
+                    self.elements(places, Some(stripe), body, is_last);
+                }
+            }
             Stmt::Launch(region, body) => self.launch(*region, body, is_last),
             Stmt::Enter(region, data) => {
                 let data = self.value_for(data, true);

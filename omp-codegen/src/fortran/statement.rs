@@ -158,7 +158,12 @@ impl Printer<'_, '_> {
                 self.block(body);
                 edits.iter().for_each(|it| drop(self.edits.expressions.remove(&it.0.start)));
             }
-            Stmt::Elements(places, body) => self.elements(places, body),
+            Stmt::Elements(places, body) => self.elements(places, None, body),
+            Stmt::Stripe(stripe, block) => {
+                if let [Stmt::Elements(places, body)] = block.as_slice() {
+                    self.elements(places, Some(stripe), body);
+                }
+            }
             Stmt::Launch(region, body) => self.launch(*region, body),
             Stmt::Enter(region, data) => self.enter(*region, data),
             Stmt::Export(parcel, address, body) => self.export(*parcel, *address, body),
@@ -293,7 +298,7 @@ impl Printer<'_, '_> {
         self.construct(open, "end do", |this| this.block(&it.body));
     }
 
-    fn elements(&mut self, places: &[(LocalId, Expr)], body: &[Stmt]) {
+    fn elements(&mut self, places: &[(LocalId, Expr)], stripe: Option<&[Expr; 2]>, body: &[Stmt]) {
         let mut objects: Vec<_> = places.iter().map(|it| self.fixed_place(&it.1)).collect();
         let Some(first) = objects.first().cloned() else { return };
         let exists = self.exists(&first);
@@ -314,7 +319,7 @@ impl Printer<'_, '_> {
                     .zip(&objects)
                     .map(|(place, it)| (Variable::Local(place.0), this.element(it, &offsets)));
                 let aliases = aliases.collect();
-                this.each_element(&objects[0].text, &offsets, &mut Some(aliases), body);
+                this.each_element(&objects[0].text, &offsets, stripe, &mut Some(aliases), body);
             });
         });
     }
@@ -333,6 +338,7 @@ impl Printer<'_, '_> {
         &mut self,
         array: &str,
         offsets: &[String],
+        stripe: Option<&[Expr; 2]>,
         aliases: &mut Option<Vec<(Variable, Object)>>,
         body: &[Stmt],
     ) {
@@ -341,8 +347,15 @@ impl Printer<'_, '_> {
         };
         let (upper, lower) =
             (self.bound_of("ubound", array, offsets.len()), self.bound_of("lbound", array, offsets.len()));
-        let open = format!("do {outermost} = 0_8, {upper} - {lower}");
-        self.construct(open, "end do", |this| this.each_element(array, inner, aliases, body));
+        let open = match stripe {
+            None => format!("do {outermost} = 0_8, {upper} - {lower}"),
+            Some([stripe, stripes]) => {
+                let [low, high, stripes] = [stripe, &(stripe + 1), stripes].map(|it| self.value(it, Numeric::LONG));
+                let [low, high] = [low, high].map(|edge| format!("({upper} - {lower} + 1_8) * ({edge}) / ({stripes})"));
+                format!("do {outermost} = {low}, {high} - 1_8")
+            }
+        };
+        self.construct(open, "end do", |this| this.each_element(array, inner, None, aliases, body));
     }
 
     /// Writes an `associate` construct around `body`, if there are any associations.

@@ -63,6 +63,9 @@ pub enum Stmt {
     /// Runs the block for each element of places of one shape, with each alias naming its place's element. It runs
     /// once for places of rank zero, and not at all if the first is an unallocated allocatable or absent.
     Elements(Vec<(LocalId, Expr)>, Block),
+    /// Runs the [`Stmt::Elements`] that is its block on one of several stripes, which together cover every element
+    /// once. The two `Long`s, which have no effects, are the stripe's index and the number of stripes.
+    Stripe([Expr; 2], Block),
     /// Packs a region's data block and runs code that hands it to the runtime.
     ///
     /// That code alone may use [`Expr::Data`] and its kin. It names none of the user's variables, and of the locals

@@ -50,6 +50,7 @@ impl Stmt {
             Self::Privatize(copies, body) => parts!(copies.iter().flat_map(|it| &it.storage), [body]),
             Self::Bind(bindings, body) => parts!(bindings.iter().map(|it| &it.1), [body]),
             Self::Substitute(values, body) => parts!(values.iter().map(|it| &it.1), [body]),
+            Self::Stripe(stripe, body) => parts!(stripe, [body]),
             Self::Elements(places, body) => parts!(places.iter().map(|it| &it.1), [body]),
             Self::Atomic(atomic) => match &atomic.operation {
                 AtomicOperation::Update { compute, .. } => parts!([&atomic.place], [compute]),

@@ -62,7 +62,11 @@ impl<'a> Generator<'a> {
             }
             Role::Simd if self.has_scan(leaf.construct) => self.sequential_scan(leaf, space),
             Role::Simd => {
-                let environment = self.loop_environment(leaf, space, Combining::Alone);
+                let mut environment = self.loop_environment(leaf, space, Combining::Alone);
+                // With no iterations the loops' own variables get their first values, and the others have none to give.
+                let is_other = |it: &mut Stmt| matches!(it, Stmt::Copy(_, Expr::Symbol(from)) if !space.header.variables.contains(from));
+                let others = environment.last.extract_if(.., is_other).collect();
+                environment.last.extend(Expr::from(0).below(&space.count).then(others));
                 self.run_share(leaf, space, range.into(), environment)
             }
             _ => match (self.tree[leaf.construct].kind, self.inner_leaf(leaf)) {

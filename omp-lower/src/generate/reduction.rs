@@ -2,13 +2,18 @@
 
 use omp_ast::{BinaryOp, ConstructId, ExprKind, Reduction, ReductionOperation, StmtKind, Type, TypeClass};
 use omp_ir::{ClauseKind, DirectiveKind, ReductionModifier};
+use smol_str::format_smolstr;
 
 use super::Generator;
 use super::atomic::is_lock_free;
 use super::data::Environment;
-use crate::block;
 use crate::code::{Block, Expr, MemoryOrder, Scalar, Stmt, Ty};
-use crate::runtime::Lock;
+use crate::runtime::{Lock, Query};
+use crate::{Pass, block};
+
+const STRIPES: i64 = 8;
+/// Below this size, taking more locks costs more than waiting for one.
+const LEAST_STRIPED_BYTES: i64 = 16 << 10;
 
 crate::signatures! {
     fn ompk_reduction_alias(Address, Unsigned, Address);
@@ -57,11 +62,27 @@ impl Generator<'_> {
         if has_tasks && self.may_create_tasks(leaf) {
             let address = copy.clone().address();
             environment.start.push(ompk_reduction_alias.run([address.clone(), copy.clone().size(), home.clone()]));
+            // A task that only shares the copy may still be about to create one that names it.
+            if clause.has(ReductionModifier::Task) {
+                let is_region = self.tree[leaf].kind == DirectiveKind::Parallel;
+                let is_cancellable = self.exits.contains_key(&leaf).then(Block::new);
+                environment.end.extend(if is_region {
+                    self.runtime.barrier(is_cancellable)
+                } else {
+                    self.barrier(leaf)
+                });
+            }
             environment.end.push(ompk_reduction_forget.run([address]));
         }
         if combining == Combining::Team && self.analysis.has_private_original(self.tree, leaf, reduction) {
             let combine = self.combine_into_each(leaf, reduction, &original, &copy);
             return environment.end.extend(combine);
+        }
+        let is_array =
+            self.tree[reduction.item].ty.rank() > 0 && matches!(reduction.operation, ReductionOperation::Builtin(_));
+        if self.passes.has(Pass::StripeReductions) && is_array && combining == Combining::Team && !has_tasks {
+            let combine = self.combine_in_stripes(reduction, &original, &copy);
+            return environment.end.push(Stmt::Block(combine));
         }
         let direct = self.combine_safely(reduction, &original, &copy, combining);
         if !joins {
@@ -74,6 +95,24 @@ impl Generator<'_> {
         let is_direct =
             if self.tree[reduction.symbol].ty.rank() > 0 { home.equals(original.address()) } else { false.into() };
         environment.end.extend(is_direct.then_else(direct, indirect));
+    }
+
+    /// A large array has a lock for each of its stripes, and threads start at different ones, so they combine at once.
+    fn combine_in_stripes(&mut self, reduction: &Reduction, original: &Expr, copy: &Expr) -> Block {
+        let mut block = Block::new();
+        let others = (1..STRIPES).map(|stripe| Expr::Global(format_smolstr!("ompk_reduction_{stripe}")));
+        let locks: Vec<_> = [Lock::Reduction.storage()].into_iter().chain(others).collect();
+        let locks = self.code.table(&mut block, "locks", Scalar::Address, locks);
+        let stripes = copy.clone().size().below(LEAST_STRIPED_BYTES).to(Scalar::Long) * (1 - STRIPES) + STRIPES;
+        let stripes = self.code.value(&mut block, "stripes", Scalar::Long, stripes);
+        let start = &stripes * self.runtime.query(Query::ThreadNumber) / self.runtime.query(Query::Threads);
+        let start = self.code.value(&mut block, "start", Scalar::Long, start);
+        let turn = self.code.declare(&mut block, "turn", Scalar::Long);
+        let mut each = Block::new();
+        let stripe = self.code.value(&mut each, "stripe", Scalar::Long, (start + turn) % &stripes);
+        let lock = self.code.value(&mut each, "lock", Scalar::Address, locks.offset(&stripe * 8).at(Scalar::Address));
+        let combine = Stmt::Stripe([stripe, stripes.clone()], self.combine(reduction, original, copy));
+        block![block, Stmt::count(turn, stripes, block![each, self.runtime.exclusive(Lock::At(lock), block![combine])])]
     }
 
     /// Where each thread has its own original, the team's copies meet in shared memory, after a word that says whether

@@ -82,8 +82,12 @@ impl Context<'_> {
         let (threads, mut steps) = (Threads::Region(Some(construct)), Vec::new());
         self.flatten(Some(body), &mut leaf.body, threads, &mut steps);
         if tree.constructs_in(body).all(|inner| tree[inner].cancelled().is_none()) {
-            let sequel = if self.may_end_early(construct, body) { Sequel::Barrier } else { Sequel::Unknown };
-            self.remove(&mut steps, threads, true, sequel);
+            // The region's clauses read originals at its start and write them at its end, which a barrier may order.
+            let mut variables = self.analysis.facts[construct].variables.iter();
+            let is_closed = variables.all(|it| !has_original(it.sharing) || self.is_own(it.symbol));
+            let sequel =
+                if is_closed && self.may_end_early(construct, body) { Sequel::Barrier } else { Sequel::Unknown };
+            self.remove(&mut steps, threads, is_closed, sequel);
         }
     }
 
@@ -221,9 +225,7 @@ impl Context<'_> {
     fn originals(&self, code: Code) -> impl Iterator<Item = omp_ast::SymbolId> {
         let constructs = code.member.into_iter().chain(self.tree.constructs_in(code.statement));
         let variables = constructs.flat_map(|construct| &self.analysis.facts[construct].variables);
-        variables
-            .filter(|it| !matches!(it.sharing, Sharing::Shared | Sharing::Inherited | Sharing::Private))
-            .map(|it| it.symbol)
+        variables.filter(|it| has_original(it.sharing)).map(|it| it.symbol)
     }
 
     fn static_loop(&self, leaf: &Leaf) -> Option<(ConstructId, Schedule)> {
@@ -388,6 +390,11 @@ impl Context<'_> {
             && left.iter().zip(right).all(is_alike);
         matches.then(|| left.iter().zip(right).map(|(left, right)| [left.statement, right.statement]).collect())
     }
+}
+
+/// Whether a variable with this attribute has a private copy that is read from or written to its original.
+fn has_original(sharing: Sharing) -> bool {
+    sharing.is_private() && sharing != Sharing::Private
 }
 
 impl Code {

@@ -33,6 +33,8 @@ pub enum Pass {
     InlineTasks,
     /// Hands out nonmonotonic dynamic chunks from per-thread ranges.
     StealChunks,
+    /// Lets threads combine different parts of a large array reduction at once.
+    StripeReductions,
     /// Passes shared scalars that nothing can write by value. It also makes output easier to read and to debug, so it
     /// is on at `-O0` too.
     CaptureByValue,
@@ -47,6 +49,7 @@ impl Pass {
         Self::RemoveBarriers,
         Self::InlineTasks,
         Self::StealChunks,
+        Self::StripeReductions,
         Self::CaptureByValue,
         Self::KeepAliasing,
     ];
@@ -57,6 +60,7 @@ impl Pass {
             Self::MergeRegions => "merge-regions",
             Self::RemoveBarriers => "remove-barriers",
             Self::KeepAliasing => "keep-aliasing",
+            Self::StripeReductions => "stripe-reductions",
             Self::InlineTasks => "inline-tasks",
             Self::StealChunks => "steal-chunks",
             Self::CaptureByValue => "capture-by-value",

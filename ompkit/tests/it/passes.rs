@@ -59,6 +59,7 @@ fn barriers_stay_where_something_could_be_observed() {
     let region = |body: &str| remarks(Pass::RemoveBarriers, &format!("@parallel\n{{{body}\n}}"));
     assert!(region("int own; @single\n{@task shared(own)\nown = 1; }")[0].starts_with("barrier kept"));
     assert!(region("double own; p = &own; @barrier\ns = *p; @barrier")[1].starts_with("barrier kept"));
+    check(Pass::RemoveBarriers, "p = &s; @parallel firstprivate(s)\n{@barrier @masked\n*p = s; }", "barrier kept");
     assert_eq!(region("@cancel parallel @barrier @barrier"), [""; 0]);
 }
 
