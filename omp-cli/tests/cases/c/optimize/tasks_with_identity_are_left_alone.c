@@ -1,4 +1,4 @@
-// A task that sets a control variable or takes a nest lock stays a task, however full the queue. libomp gives a nest lock to the thread instead, so only libgomp can show it.
+// A task that sets a control variable or takes a nest lock stays a task, however full the queue. libomp gives a nest lock to the thread instead, so only libgomp can show it. runtimes: gomp
 #include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
