@@ -86,5 +86,5 @@ fn lowered<'db>(db: &'db dyn Db, item: Item<'db>, options: Options) -> Lowered {
     if tree.diagnostics.iter().chain(&analysis.diagnostics).any(ItemDiagnostic::is_error) {
         return Lowered::default();
     }
-    generate::generate(tree, analysis, canonical(db, item, &options), &options)
+    generate::generate(tree, item.module(db), analysis, canonical(db, item, &options), &options)
 }

@@ -26,6 +26,13 @@ impl Type {
         members.chain(components.into_iter().flatten().map(|it| (Some(it.name), Self::Fortran(it.ty.clone()))))
     }
 
+    /// The only module that may name this member, if it is a private component.
+    pub fn owner_of(&self, member: Name) -> Option<Name> {
+        let Self::Fortran(fortran::Type { base: fortran::Base::Derived(derived), .. }) = self else { return None };
+        let hides = |it: &&fortran::Derived| it.components.iter().flatten().any(|it| it.name == member && it.private);
+        std::iter::successors(Some(&**derived), |it| it.parent.as_deref()).filter(hides).last()?.module
+    }
+
     /// Whether it is a C pointer, which is a scalar of its own.
     pub fn is_c_pointer(&self) -> bool {
         matches!(self, Self::C(_)) && self.is_pointer()

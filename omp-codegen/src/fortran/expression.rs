@@ -417,14 +417,14 @@ impl Printer<'_, '_> {
             return self.convert(address, Numeric::LONG).operand();
         }
         let object = match *place {
-            Expr::Source(source) if self.tree[source].ty.rank() > 0 => {
-                let first = self.first_element(source);
-                return self.location(&first);
-            }
             // `loc` takes only variables.
             Expr::Source(source) if self.tree.base_variable(source).is_none_or(|it| !self.tree[it].is_variable()) => {
                 let value = self.place(place);
                 return self.library_address(&value.text);
+            }
+            Expr::Source(source) if self.tree[source].ty.rank() > 0 => {
+                let first = self.first_element(source);
+                return self.location(&first);
             }
             _ if self.claim("loc") => self.place(place),
             _ => self.fixed_place(place),

@@ -36,9 +36,16 @@ use crate::code::{Block, Code, Expr, LabelId, Replacement, Scalar, Stmt};
 use crate::runtime::{Lock, Query};
 use crate::{CANNOT_LOWER, Device, Lowered, Options, Pass, Runtime, block};
 
-pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, options: &Options) -> Lowered {
+pub(crate) fn generate(
+    tree: &Tree,
+    module: Option<omp_ir::Name>,
+    analysis: &Analysis,
+    canonical: &Canonical,
+    options: &Options,
+) -> Lowered {
     let mut generator = Generator {
         tree,
+        module,
         analysis,
         runtime: &*options.runtime,
         device: &*options.device,
@@ -61,6 +68,8 @@ pub(crate) fn generate(tree: &Tree, analysis: &Analysis, canonical: &Canonical, 
 
 pub(crate) struct Generator<'a> {
     pub(crate) tree: &'a Tree,
+    /// The Fortran module that holds the item.
+    module: Option<omp_ir::Name>,
     pub(crate) analysis: &'a Analysis,
     pub(crate) runtime: &'a dyn Runtime,
     device: &'a dyn Device,

@@ -4,8 +4,8 @@
 //! names lies for the calling thread.
 
 use omp_ast::{
-    Attributes, ConstructId, ExprKind, Node, OpaqueKind, Procedure, ProcedureKind, Reference, StmtId, StmtKind,
-    SymbolId, Tree,
+    Attributes, ConstructId, ExprId, ExprKind, Node, OpaqueKind, Procedure, ProcedureKind, Reference, StmtId, StmtKind,
+    SymbolId, Tree, TypeClass,
 };
 use omp_ir::{ClauseKind, DeviceModifier, DirectiveKind, TokenRange};
 use rustc_hash::FxHashSet;
@@ -123,7 +123,8 @@ impl Generator<'_> {
         let mut seen = FxHashSet::default();
         let references = self.analysis.references_in(range).iter().filter(|reference| {
             let symbol = &self.tree[reference.symbol];
-            symbol.is_variable() && !symbol.ty.is_const() && wanted(symbol) && seen.insert(reference.symbol)
+            let is_data = symbol.is_variable() && symbol.ty.class() != TypeClass::Function;
+            is_data && !symbol.ty.is_const() && wanted(symbol) && seen.insert(reference.symbol)
         });
         references.copied().collect()
     }
@@ -175,7 +176,7 @@ impl Generator<'_> {
         self.device.declared(&Declared {
             address: place.address(),
             size,
-            holds_pointers: it.ty.class() == omp_ast::TypeClass::Pointer,
+            holds_pointers: it.ty.class() == TypeClass::Pointer,
             mention,
         })
     }
@@ -202,8 +203,8 @@ fn is_always_present(symbol: &omp_ast::Symbol) -> bool {
 }
 
 /// The rank of a function's result is not always known.
-fn may_be_array(tree: &Tree, value: omp_ast::ExprId) -> bool {
-    let is_open = |it: omp_ast::ExprId| matches!(tree[it].kind, ExprKind::Call { .. } | ExprKind::Opaque(_));
+fn may_be_array(tree: &Tree, value: ExprId) -> bool {
+    let is_open = |it: ExprId| matches!(tree[it].kind, ExprKind::Call { .. } | ExprKind::Opaque(_));
     tree[value].ty.rank() > 0 || tree.expressions_in(value).any(|(it, _)| is_open(it))
 }
 

@@ -4,7 +4,10 @@ use omp_ast::{Attributes, ExprId, ExprKind, Subscript, SymbolId, Type, UnaryOp};
 
 use super::Generator;
 use crate::code::{Expr, Scalar};
-use crate::device::{Control, Pointer};
+use crate::device::{Control, MapKind, Pointer};
+
+/// `sizeof` would draw a warning for a parameter that is declared as an array.
+const POINTER_SIZE: i64 = 8;
 
 /// Storage that a designator names, perhaps once for each round of some loops.
 #[derive(Clone)]
@@ -20,7 +23,7 @@ pub(super) struct Located {
     pub(super) base: Expr,
     /// Whether it is a part of what its base leads to that other list items may lie beside.
     pub(super) is_part: bool,
-    /// Whether its base is the value of a C pointer.
+    /// Whether its base is the value of a pointer.
     pub(super) is_pointee: bool,
     /// The pointers on the way to it, outermost first.
     pub(super) links: Vec<Link>,
@@ -32,8 +35,9 @@ pub(super) struct Link {
     pub(super) pointer: Pointer,
     /// The base of the storage that holds it; `None` if it is a variable.
     pub(super) base: Option<Expr>,
-    /// Whether that base is the value of a C pointer.
-    pub(super) is_in_pointee: bool,
+    /// How that storage is mapped if a region needs it. A Fortran structure is copied, since the compiler may keep
+    /// the length of a component anywhere in it.
+    pub(super) kind: MapKind,
 }
 
 impl Generator<'_> {
@@ -42,7 +46,8 @@ impl Generator<'_> {
         let (place, ty) = (Expr::Symbol(symbol), self.tree[symbol].ty.clone());
         let controls = vec![Control::If(self.exists(symbol))];
         let (is_part, base) = (base.is_some(), base.cloned().unwrap_or_else(|| place.clone().address()));
-        Located { controls, place, ty, length: None, base, is_part, is_pointee: false, links: Vec::new() }
+        let is_pointee = ty.has_descriptor() && ty.is_pointer();
+        Located { controls, place, ty, length: None, base, is_part, is_pointee, links: Vec::new() }
     }
 
     /// Whether a variable has storage.
@@ -159,16 +164,20 @@ impl Generator<'_> {
 }
 
 impl Located {
+    pub(super) fn base_kind(&self) -> MapKind {
+        if self.is_pointee { MapKind::POINTEE } else { MapKind::empty() }
+    }
+
     /// Goes from a C pointer to what it points to.
     fn follow_c_pointer(&mut self, is_lvalue: bool) {
         let value = self.place.clone().to(Scalar::Address);
         if is_lvalue {
-            let (holder, size) = (self.place.clone().address(), self.place.clone().size());
+            let (holder, size) = (self.place.clone().address(), POINTER_SIZE.into());
             let base = (self.is_part || !matches!(self.place, Expr::Symbol(_))).then(|| self.base.clone());
             self.links.push(Link {
                 pointer: Pointer { holder, size, value: value.clone(), rank: 0 },
                 base,
-                is_in_pointee: self.is_pointee,
+                kind: self.base_kind(),
             });
         }
         (self.base, self.is_part, self.is_pointee) = (value, false, true);
@@ -179,8 +188,8 @@ impl Located {
         let value = self.place.clone().address();
         let pointer = Pointer { holder: holder.clone().address(), size: holder.size(), value: value.clone(), rank };
         self.controls.push(Control::If(Expr::Exists(Box::new(self.place.clone()))));
-        self.links.push(Link { pointer, base: Some(self.base.clone()), is_in_pointee: false });
-        (self.base, self.is_part) = (value, false);
+        self.links.push(Link { pointer, base: Some(self.base.clone()), kind: self.base_kind() | MapKind::TO });
+        (self.base, self.is_part, self.is_pointee) = (value, false, true);
     }
 }
 

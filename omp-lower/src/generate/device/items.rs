@@ -1,6 +1,6 @@
 //! From list items to the steps of a plan: iterators, mappers, members and allocatable components.
 
-use omp_ast::{ConstructId, ExprId, SymbolId, SymbolKind, Type, TypeClass};
+use omp_ast::{ConstructId, ExprId, ExprKind, SymbolId, SymbolKind, Type, TypeClass};
 use omp_ir::{Clause, ClauseKind, DirectiveKind, Keyword, MapType, Name};
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, format_smolstr};
@@ -111,7 +111,10 @@ impl Planner<'_, '_> {
     ) -> Vec<Step> {
         let tree = self.generator.tree;
         let kind = self.kind(clause, subject);
-        if self.directive() == DirectiveKind::TargetUpdate && !kind.intersects(BOTH_WAYS) {
+        // A named constant has no storage, and a procedure is at the same address on every device.
+        let is_constant = tree.base_variable(item).is_some_and(|it| tree[it].kind == SymbolKind::Constant);
+        let is_idle = self.directive() == DirectiveKind::TargetUpdate && !kind.intersects(BOTH_WAYS);
+        if is_constant || is_idle || tree[item].ty.class() == TypeClass::Function {
             return Vec::new();
         }
         if tree.symbol_of(item).is_some_and(|symbol| tree[symbol].kind == SymbolKind::CommonBlock) {
@@ -135,7 +138,10 @@ impl Planner<'_, '_> {
         }
         steps.extend(self.base_pointers(&at, &mapping.name, has_siblings));
         let controls = std::mem::take(&mut at.controls);
-        steps.extend(self.storage(at, &mapping));
+        // A descriptor reaches the device with the region that names it, or inside its structure.
+        if !(clause.has(Keyword::RefPtr) && at.ty.has_descriptor()) {
+            steps.extend(self.storage(at, &mapping));
+        }
         steps = nest(loops.iter().cloned().chain(controls), steps);
         if must_differ {
             let first = self.generator.code.local("instances", Scalar::Long);
@@ -188,8 +194,7 @@ impl Planner<'_, '_> {
             if let Some(base) = link.base.clone().filter(|_| has_siblings || self.directive() == DirectiveKind::Target)
             {
                 let (address, size) = (link.pointer.holder.clone(), link.pointer.size.clone());
-                let mut kind = MapKind::SIBLING | MapKind::IMPLICIT;
-                kind.set(MapKind::POINTEE, link.is_in_pointee);
+                let kind = link.kind | MapKind::SIBLING | MapKind::IMPLICIT;
                 actions.push(Action::Map(Piece { address, size, base, kind, name: name.clone() }));
             }
             actions.push(Action::Attach(link.pointer.clone()));
@@ -246,14 +251,15 @@ impl Planner<'_, '_> {
     }
 
     /// The steps for the members of one record that are allocatable or have a mapper.
-    fn members(&mut self, record: &Expr, ty: &Type, base: &Expr, mapping: &Mapping) -> Vec<Step> {
+    fn members(&mut self, record: &Expr, record_type: &Type, base: &Expr, mapping: &Mapping) -> Vec<Step> {
         let mut steps = Vec::new();
-        for (member, ty) in ty.members() {
+        for (member, ty) in record_type.members() {
             let Some(member) = member else {
                 steps.extend(self.members(record, &ty, base, mapping));
                 continue;
             };
-            if !self.is_deep(&ty, 0) {
+            let is_hidden = record_type.owner_of(member).is_some_and(|owner| Some(owner) != self.generator.module);
+            if is_hidden || !self.is_deep(&ty, 0) {
                 continue;
             }
             let (place, (controls, links)) = (Expr::Member(Box::new(record.clone()), member), Default::default());
@@ -298,9 +304,8 @@ impl Planner<'_, '_> {
 
     /// The pieces of the storage itself.
     fn whole(&mut self, at: Located, mapping: &Mapping) -> Vec<Step> {
-        let mut kind = mapping.kind;
+        let mut kind = mapping.kind | at.base_kind();
         kind.set(MapKind::SIBLING, at.is_part || self.directive() == DirectiveKind::Target);
-        kind.set(MapKind::POINTEE, at.is_pointee);
         if at.ty.is_const() && at.links.is_empty() {
             kind.remove(MapKind::FROM);
             if self.directive() == DirectiveKind::TargetUpdate && !kind.contains(MapKind::TO) {
@@ -317,15 +322,34 @@ impl Planner<'_, '_> {
             None => at.place.clone().size(),
         };
         let mut steps = piece(at.place.clone(), size, kind);
-        let is_whole = matches!(at.place, Expr::Symbol(_) | Expr::Member(..));
-        if at.ty.may_have_gaps(is_whole) {
+        let is_contiguous = self.contiguity(&at.place, &at.ty);
+        if is_contiguous != Expr::Bool(true) {
             let element = self.generator.code.alias("element", at.ty.element());
             let scattered = piece(element.into(), Expr::from(element).size(), kind | MapKind::SIBLING);
-            let is_contiguous = Expr::Contiguous(Box::new(at.place.clone()));
             steps = nest([Control::If(is_contiguous.clone())], steps);
             steps.extend(nest([Control::If(!is_contiguous), Control::Elements(element, at.place)], scattered));
         }
         nest(at.controls, steps)
+    }
+
+    /// Whether the elements of a place are known to lie side by side.
+    fn contiguity(&self, place: &Expr, ty: &Type) -> Expr {
+        let tree = self.generator.tree;
+        let variable = match *place {
+            Expr::Symbol(symbol) => Some(symbol),
+            Expr::Source(source) => tree.symbol_of(source),
+            _ => None,
+        };
+        let is_whole = |source: ExprId| match tree[source].kind {
+            ExprKind::Member { base, .. } => tree[base].ty.rank() == 0,
+            _ => tree.symbol_of(source).is_some_and(|symbol| tree[symbol].selector.is_none()),
+        };
+        // gfortran 12 takes every associate name for contiguous, so only its selector can tell.
+        if let Some(selector) = variable.and_then(|symbol| tree[symbol].selector) {
+            return (!tree[selector].ty.may_have_gaps(is_whole(selector))).into();
+        }
+        let is_whole = if let Expr::Source(source) = *place { is_whole(source) } else { true };
+        if ty.may_have_gaps(is_whole) { Expr::Contiguous(Box::new(place.clone())) } else { true.into() }
     }
 }
 

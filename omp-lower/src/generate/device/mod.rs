@@ -1,5 +1,6 @@
 //! The device constructs.
 
+mod allocators;
 mod declared;
 mod dereference;
 mod designator;
@@ -16,20 +17,15 @@ use super::Generator;
 use super::reduction::Combining;
 use super::task::Scheduling;
 use crate::canonical::Leaf;
-use crate::code::{Block, CaptureMode, Expr, Private, RegionId, Scalar, Stmt, Variable};
+use crate::code::{Block, CaptureMode, Expr, RegionId, Scalar, Stmt, Variable};
 use crate::device::{Kernel, MapPlan, Redirected, Request};
 use crate::{block, signatures};
 
 signatures! {
-    fn omp_init_allocator(Unsigned, Int, Address) -> Unsigned;
-    fn omp_destroy_allocator(Unsigned);
     fn omp_get_max_teams() -> Int;
     fn ompk_group_begin();
     fn ompk_group_end();
 }
-
-/// The bytes of an `omp_alloctrait_t`.
-const TRAIT_SIZE: i64 = 16;
 
 impl<'a> Generator<'a> {
     pub(super) fn target(&mut self, leaf: &'a Leaf) -> Block {
@@ -61,18 +57,13 @@ impl<'a> Generator<'a> {
 
         let leaves = if with_environment { &[construct][..] } else { &[] };
         let mut environment = self.environment(leaves, Combining::Others);
-        let (allocators, make, destroy) = self.region_allocators(&mut header, construct);
         let by_value: Vec<_> = passing.pointers.iter().map(|pointer| pointer.0).collect();
-        by_value.iter().chain(&allocators).for_each(|&symbol| environment.private(symbol).copied = true);
+        let allocators = self.allocator_variables(construct).map(|allocator| allocator.0);
+        by_value.iter().copied().chain(allocators).for_each(|symbol| environment.private(symbol).copied = true);
         environment.start.splice(..0, self.translate_pointers(&mapping, &passing));
         let work = self.scoped(leaf);
-        let mut body = environment.around(self.with_group_variables(construct, work));
-        if !allocators.is_empty() {
-            body = block![Stmt::Privatize(
-                allocators.into_iter().map(Private::new).collect(),
-                block![make, body, destroy]
-            )];
-        }
+        let work = self.with_group_variables(construct, work);
+        let body = self.with_allocators(construct, environment.around(work));
 
         let region = self.outline(construct, false, body);
         let variables = self.redirect_captures(region, &passing);
@@ -159,7 +150,7 @@ impl<'a> Generator<'a> {
             block.extend(self.device.close(&mapping));
         }
         let objects = it.items(ClauseKind::Init).chain(it.items(ClauseKind::Destroy));
-        block.extend(objects.map(|object| Expr::Source(object).set(0)));
+        block.extend(objects.map(|object| Expr::Source(object).address().at(Scalar::Long).set(0)));
         block
     }
 
@@ -198,9 +189,12 @@ impl<'a> Generator<'a> {
 
     fn translate_pointers(&self, mapping: &Expr, passing: &Passing) -> Block {
         let translate = |&(symbol, argument): &(SymbolId, Option<usize>)| {
-            Some(self.address_in(symbol).set(self.device.translate(mapping, argument?)?))
+            Some(
+                self.exists(symbol)
+                    .then(block![self.address_in(symbol).set(self.device.translate(mapping, argument?)?)]),
+            )
         };
-        passing.pointers.iter().filter_map(translate).collect()
+        passing.pointers.iter().filter_map(translate).flatten().collect()
     }
 
     /// Makes a region take the mapped variables that it uses from the device.
@@ -213,24 +207,5 @@ impl<'a> Generator<'a> {
             Some(Redirected { symbol, rank: self.tree[symbol].ty.rank(), argument })
         });
         redirected.collect()
-    }
-
-    /// The variables of `uses_allocators`, with the code that makes their allocators and that destroys them.
-    fn region_allocators(&mut self, header: &mut Block, construct: ConstructId) -> (Vec<SymbolId>, Block, Block) {
-        let (mut variables, mut make, mut destroy) = (Vec::new(), Block::new(), Block::new());
-        for it in self.tree[construct].clauses_of(ClauseKind::UsesAllocators).flat_map(|clause| clause.allocators()) {
-            let Some(symbol) = self.tree.symbol_of(it.allocator).filter(|&it| self.tree[it].is_variable()) else {
-                continue;
-            };
-            let memspace = it.memspace.map_or(0.into(), |memspace| self.integer(memspace));
-            let traits = it.traits.map(Expr::Source);
-            let count = traits.clone().map_or(0.into(), |traits| traits.size() / TRAIT_SIZE);
-            let count = self.code.value(header, "trait_count", Scalar::Long, count);
-            let traits = self.code.value(header, "traits", Scalar::Address, traits.map_or(Expr::Null, Expr::address));
-            make.push(Expr::Symbol(symbol).set(omp_init_allocator.call([memspace, count, traits])));
-            destroy.push(omp_destroy_allocator.run([Expr::Symbol(symbol)]));
-            variables.push(symbol);
-        }
-        (variables, make, destroy)
     }
 }

@@ -40,7 +40,8 @@ impl Generator<'_> {
 
         for variable in facts.iter().filter(|it| it.sharing == Sharing::Mapped) {
             let (symbol, data) = (variable.symbol, &tree[variable.symbol]);
-            if !data.is_variable() || data.has(Attributes::GROUPPRIVATE) || data.is_declared_in(it.range) {
+            let is_data = data.is_variable() && data.ty.class() != TypeClass::Function;
+            if !is_data || data.has(Attributes::GROUPPRIVATE) || data.is_declared_in(it.range) {
                 continue;
             }
             let behavior = match variable.rule {
@@ -107,14 +108,14 @@ impl Generator<'_> {
 
     fn pointer_argument(&self, symbol: SymbolId, dereference: Option<Mention>, plan: &mut MapPlan) -> usize {
         let address = self.address_in(symbol).to(Scalar::Address);
-        plan.arguments.push(Argument { address, is_pointer: true, condition: true.into(), dereference });
+        plan.arguments.push(Argument { address, is_pointer: true, condition: self.exists(symbol), dereference });
         plan.arguments.len() - 1
     }
 
     fn variable_argument(&self, symbol: SymbolId, dereference: Option<Mention>, plan: &mut MapPlan) -> usize {
         plan.arguments.push(Argument {
             address: Expr::Symbol(symbol).address(),
-            is_pointer: false,
+            is_pointer: self.tree[symbol].ty.has_descriptor() && self.tree[symbol].ty.is_pointer(),
             condition: self.exists(symbol),
             dereference,
         });
