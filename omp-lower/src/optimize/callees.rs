@@ -2,9 +2,10 @@
 
 use std::mem::discriminant;
 
+use omp_ast::effects::{Definition, definition};
 use omp_ast::{
     AtomicOperation, Attributes, ConstructId, Db, ExprKind, Home, Item, ItemKind, Node, ProcedureId, StmtId, Symbol,
-    SymbolKind, Tree, Unit,
+    SymbolKind, Unit,
 };
 use omp_ir::{ClauseKind, DirectiveKind, Name};
 use rustc_hash::FxHashMap;
@@ -52,12 +53,14 @@ pub(super) fn reach_of_task<'db>(db: &'db dyn Db, item: Item<'db>, task: Constru
 /// What `statement` reaches.
 pub(super) fn reach_of<'db>(db: &'db dyn Db, item: Item<'db>, statement: StmtId) -> Reach {
     let (direct, callees) = scan(db, item, statement);
-    callees.iter().map(|callee| look_up(procedure_reaches(db, item.unit(db)), callee)).fold(direct, Reach::max)
+    callees
+        .iter()
+        .filter_map(|callee| procedure_reaches(db, item.unit(db)).get(callee).cloned())
+        .fold(direct, Reach::max)
 }
 
-fn look_up(reaches: &FxHashMap<Key, Reach>, callee: &Key) -> Reach {
-    let unknown = || Reach::Identity(format_smolstr!("`{}`, which this file does not define", callee.1));
-    reaches.get(callee).cloned().unwrap_or_else(unknown)
+fn key(db: &dyn Db, Definition { item, procedure }: Definition<'_>) -> Key {
+    (item.module(db), item.name(db), procedure)
 }
 
 #[salsa::tracked]
@@ -66,7 +69,8 @@ fn procedure_reaches(db: &dyn Db, unit: Unit) -> FxHashMap<Key, Reach> {
     let items = &db.host(unit.language(db)).items(db, unit).items;
     for &item in items.iter().filter(|item| item.kind(db) == ItemKind::Procedure) {
         for (id, procedure) in omp_ast::tree(db, item).procedures.iter() {
-            let (key, (reach, callees)) = ((item.module(db), item.name(db), id), scan(db, item, procedure.body));
+            let key = key(db, Definition { item, procedure: id });
+            let (reach, callees) = scan(db, item, procedure.body);
             reaches.insert(key, reach);
             calls.extend(callees.into_iter().map(|callee| (callee, key)));
         }
@@ -74,7 +78,7 @@ fn procedure_reaches(db: &dyn Db, unit: Unit) -> FxHashMap<Key, Reach> {
     let mut callers: FxHashMap<Key, Vec<Key>> = FxHashMap::default();
     calls.iter().for_each(|&(callee, caller)| callers.entry(callee).or_default().push(caller));
     while let Some((callee, caller)) = calls.pop() {
-        let reach = look_up(&reaches, &callee);
+        let Some(reach) = reaches.get(&callee).cloned() else { continue };
         if let Some(known) =
             reaches.get_mut(&caller).filter(|known| discriminant(*known) != discriminant(&reach) && **known < reach)
         {
@@ -97,11 +101,14 @@ fn scan<'db>(db: &'db dyn Db, item: Item<'db>, root: StmtId) -> (Reach, Vec<Key>
                     Some(Reach::Identity("an indirect call".into()))
                 }
                 ExprKind::Name(symbol) if matches!(tree[symbol].kind, SymbolKind::Function | SymbolKind::Unknown) => {
-                    match tree.procedures.iter().find(|(_, procedure)| procedure.symbol == Some(symbol)) {
-                        Some((own, _)) => callees.push((item.module(db), item.name(db), own)),
-                        None => reach = reach.max(outer_callee(tree, &tree[symbol], &mut callees)),
+                    match definition(db, item, symbol).filter(|callee| callee.item.unit(db) == item.unit(db)) {
+                        // A variant may stand in for it.
+                        Some(callee) if !tree[symbol].has(Attributes::HAS_VARIANTS) => {
+                            callees.push(key(db, callee));
+                            None
+                        }
+                        _ => Some(outer_reach(&tree[symbol])),
                     }
-                    None
                 }
                 _ => None,
             },
@@ -111,23 +118,15 @@ fn scan<'db>(db: &'db dyn Db, item: Item<'db>, root: StmtId) -> (Reach, Vec<Key>
     (reach, callees)
 }
 
-fn outer_callee(tree: &Tree, function: &Symbol, callees: &mut Vec<Key>) -> Reach {
-    let (module, name) = match function.home {
-        Home::Module { module, name, .. } => (Some(module), name),
-        _ => (None, function.name),
-    };
-    if name.as_bytes().starts_with(b"omp_") {
-        let is_impersonal = IMPERSONAL_ROUTINES.iter().any(|routine| name == *routine);
-        return if is_impersonal { Reach::Plain } else { Reach::Identity(format_smolstr!("`{name}`")) };
+/// What a procedure that the unit does not define reaches.
+fn outer_reach(function: &Symbol) -> Reach {
+    let name = if let Home::Module { name, .. } = function.home { name } else { function.name };
+    match name.as_bytes().starts_with(b"omp_") {
+        true if IMPERSONAL_ROUTINES.iter().any(|routine| name == *routine) => Reach::Plain,
+        true => Reach::Identity(format_smolstr!("`{name}`")),
+        false if function.has(Attributes::SYSTEM | Attributes::INTRINSIC) => Reach::Plain,
+        false => Reach::Identity(format_smolstr!("`{name}`, which this file does not define")),
     }
-    if function.has(Attributes::PARAMETER | Attributes::HAS_VARIANTS) {
-        return Reach::Identity("an indirect call".into());
-    }
-    if !function.has(Attributes::SYSTEM | Attributes::INTRINSIC) {
-        // An item's own procedure comes first in its tree.
-        callees.extend(tree.procedures.iter().next().map(|(first, _)| (module, name, first)));
-    }
-    Reach::Plain
 }
 
 fn construct_reach<'db>(db: &'db dyn Db, item: Item<'db>, construct: ConstructId) -> Reach {
