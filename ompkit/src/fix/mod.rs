@@ -87,23 +87,26 @@ impl Workspace {
     /// # Ok::<(), ompkit::Error>(())
     /// ```
     pub fn fix(&mut self, project: &mut Project, options: &FixOptions) -> Repairs {
-        let (mut originals, mut repairs) = (FxHashMap::default(), Repairs::default());
+        let (mut originals, mut repairs) = (Originals::default(), Repairs::default());
         for pass in 0..=MAX_PASSES {
             repairs.remaining = self.check(project, &options.check).diagnostics;
             let wanted = |fix: &&Fix<Span>| fix.safety == Safety::Safe || options.change_meaning;
             let mut fixes: Vec<_> = repairs.remaining.iter().flat_map(|it| &it.fix).filter(wanted).cloned().collect();
-            fixes.retain(|fix| fix.edits.iter().all(|edit| self.covers(project, edit.location.file)));
-            // Sharing is written out last, since a mended clause changes it.
-            if fixes.is_empty() && options.default_none {
-                let left;
-                (fixes, left) = self.explicit_sharing(project, &options.check);
-                repairs.remaining.extend(left);
-            }
-            let count = if pass < MAX_PASSES { apply(project, &fixes, &mut originals) } else { 0 };
-            if count == 0 {
+            fixes.retain(|fix| pass < MAX_PASSES && fix.edits.iter().all(|it| self.covers(project, it.location.file)));
+            let (count, changed) = apply(project, &fixes, &mut originals);
+            if changed.is_empty() {
                 break;
             }
             repairs.count += count;
+        }
+        // Sharing is written out last, since a mended clause changes it.
+        if options.default_none {
+            let (count, left) = self.write_sharing(project, &options.check, &mut originals);
+            if count > 0 {
+                repairs.remaining = self.check(project, &options.check).diagnostics;
+            }
+            repairs.count += count;
+            repairs.remaining.extend(left);
         }
         let change = |(file, old)| Change { path: project.path(file).into(), old, new: text(project, file) };
         repairs.changes = originals.into_iter().map(change).filter(|change| change.old != change.new).collect();
@@ -112,37 +115,68 @@ impl Workspace {
         repairs
     }
 
-    /// The edits on which all units that read a directive agree, and why the other directives are left.
-    fn explicit_sharing(&mut self, project: &Project, options: &CheckOptions) -> (Vec<Fix<Span>>, Vec<Diagnostic>) {
-        let units: Vec<Unit> = self.units().to_vec();
-        let configs: FxHashMap<_, _> = units.iter().map(|&unit| (unit, self.configs(project, unit))).collect();
-        let results = project.each(&units, |project, unit| project.explicit_sharing(unit, &configs[&unit], options));
-        let mut outcomes = FxHashMap::default();
-        for (directive, outcome) in results.into_iter().flatten().filter(|it| self.covers(project, it.0.file)) {
-            let known = outcomes.entry(directive).or_insert_with(|| outcome.clone());
-            if known.is_ok() && *known != outcome {
-                let reason = "the files that include it need different clauses";
-                *known = outcome.and_then(|_| Err(sharing::left(directive, reason)));
+    /// Returns how many edits it made, and why the other directives are left.
+    fn write_sharing(
+        &mut self,
+        project: &mut Project,
+        options: &CheckOptions,
+        originals: &mut Originals,
+    ) -> (usize, Vec<Diagnostic>) {
+        let mut pending = self.units().to_vec();
+        let configs: FxHashMap<_, _> = pending.iter().map(|&unit| (unit, self.configs(project, unit))).collect();
+        let (mut outcomes, mut total, mut left) = (FxHashMap::default(), 0, Vec::new());
+        // Pruning an inner directive can leave a name unused on an outer one.
+        for _ in 0..MAX_PASSES {
+            let results =
+                project.each(&pending, |project, unit| project.explicit_sharing(unit, &configs[&unit], options));
+            outcomes.extend(pending.iter().copied().zip(results));
+            let all = self.units().iter().flat_map(|unit| &outcomes[unit]);
+            let fixes;
+            (fixes, left) = agree(all.filter(|outcome| self.covers(project, outcome.0.file)));
+            let (count, changed) = apply(project, &fixes, originals);
+            if changed.is_empty() {
+                break;
             }
-        }
-        let (mut fixes, mut left) = (Vec::new(), Vec::new());
-        for outcome in outcomes.into_values() {
-            match outcome {
-                Ok(fix) => fixes.extend(fix),
-                Err(diagnostic) => left.push(*diagnostic),
-            }
+            total += count;
+            let is_stale = |unit: &Unit| outcomes[unit].iter().any(|outcome| changed.contains(&outcome.0.file));
+            pending = self.units().iter().copied().filter(is_stale).collect();
         }
         project.apply_levels(None, &mut left, options);
-        (fixes, left)
+        (total, left)
     }
 }
+
+/// The edits on which all units that read a directive agree, and why the other directives are left.
+fn agree<'a>(all: impl Iterator<Item = &'a (Span, SharingOutcome)>) -> (Vec<Fix<Span>>, Vec<Diagnostic>) {
+    let mut outcomes = FxHashMap::default();
+    for (directive, outcome) in all {
+        let known = outcomes.entry(directive).or_insert_with(|| outcome.clone());
+        if known.is_ok() && known != outcome {
+            let reason = "the files that include it need different clauses";
+            *known = outcome.clone().and_then(|_| Err(sharing::left(*directive, reason)));
+        }
+    }
+    let (mut fixes, mut left) = (Vec::new(), Vec::new());
+    for outcome in outcomes.into_values() {
+        match outcome {
+            Ok(fix) => fixes.extend(fix),
+            Err(diagnostic) => left.push(*diagnostic),
+        }
+    }
+    (fixes, left)
+}
+
+/// The text of each changed file, as it was read.
+type Originals = FxHashMap<FileId, Vec<u8>>;
 
 fn text(project: &Project, file: FileId) -> Vec<u8> {
     project.text(file).unwrap_or_default().to_vec()
 }
 
-/// Makes those of `fixes` that touch no line of an earlier one, whose wrapping they would upset. Returns how many.
-fn apply(project: &mut Project, fixes: &[Fix<Span>], originals: &mut FxHashMap<FileId, Vec<u8>>) -> usize {
+/// Makes those of `fixes` that touch no line of an earlier one, whose wrapping they would upset.
+///
+/// Returns how many, and the files that changed.
+fn apply(project: &mut Project, fixes: &[Fix<Span>], originals: &mut Originals) -> (usize, FxHashSet<FileId>) {
     let (mut splicers, mut taken, mut count) = (FxHashMap::<_, Splicer>::default(), FxHashSet::default(), 0);
     for fix in fixes {
         let lines = fix.edits.iter().flat_map(|edit| {
@@ -159,14 +193,14 @@ fn apply(project: &mut Project, fixes: &[Fix<Span>], originals: &mut FxHashMap<F
             }
         }
     }
-    let mut is_changed = false;
+    let mut changed = FxHashSet::default();
     for (file, splicer) in splicers {
         let old = text(project, file);
         if let Some(new) = splicer.apply(&old).ok().filter(|new| *new != old) {
             originals.entry(file).or_insert(old);
             project.set_text(project.path(file).to_owned(), new);
-            is_changed = true;
+            changed.insert(file);
         }
     }
-    if is_changed { count } else { 0 }
+    (count, changed)
 }

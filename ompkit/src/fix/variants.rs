@@ -163,5 +163,11 @@ fn regions(project: &Project, unit: crate::Unit) -> Vec<Span> {
 /// A unit that no project lists, so that it defines no module or procedure for others. It is made only once.
 #[salsa::tracked(returns(copy))]
 fn variant(db: &dyn Db, file: SourceFile, language: Language, config: Config) -> Unit {
-    Unit::new(db, file, language, Settings::new(db, config))
+    Unit::builder(file, language, settings(db, language, config)).durability(salsa::Durability::HIGH).new(db)
+}
+
+/// Variants with equal configurations share their preludes.
+#[salsa::tracked(returns(copy))]
+fn settings(db: &dyn Db, _language: Language, config: Config) -> Settings {
+    Settings::builder(config).durability(salsa::Durability::HIGH).new(db)
 }

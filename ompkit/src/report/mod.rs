@@ -129,8 +129,13 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Makes each missing header a warning, for work that can go on without it.
-pub fn excuse_missing_headers(diagnostics: &mut [Diagnostic]) {
+/// Makes each missing header of a unit a warning, for work that can go on without it.
+///
+/// The unit's syntax errors go too, since any of them may be a macro that the header defines.
+pub fn excuse_missing_headers(diagnostics: &mut Vec<Diagnostic>) {
+    if diagnostics.iter().any(|it| *it.code == omp_cpp::MISSING_INCLUDE) {
+        diagnostics.retain(|it| !matches!(it.code.name, "c-syntax" | "fortran-syntax"));
+    }
     for missing in diagnostics.iter_mut().filter(|it| *it.code == omp_cpp::MISSING_INCLUDE) {
         missing.severity = Severity::Warning;
         missing.help.get_or_insert("names that it may declare are unknown; give its folder with `-I`".into());
@@ -211,6 +216,7 @@ impl Workspace {
         // Only a project that names its sets has said which configurations exist.
         inactive.retain(|note| note.is_error() || !self.manifest().sets.is_empty());
         let mut diagnostics: Vec<_> = merged.finish(&sets).chain(inactive).collect();
+        diagnostics.iter_mut().for_each(|diagnostic| self.suggest_folders(diagnostic));
         project.sort(&mut diagnostics);
         Report { diagnostics, summary, failures: Vec::new() }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::layers;
-use super::search::identity;
+use super::search::{identity, shared_depth};
 use crate::position::BYTE_ORDER_MARK;
 use crate::{Error, Flags, Language, SourceKind};
 
@@ -67,8 +67,7 @@ impl Commands {
         let fits = |(_, commands): &(_, &Vec<Command>)| commands.iter().all(|it| it.kind.language() == Some(language));
         let before = self.0.range::<Path, _>((Unbounded, Excluded(&*path))).rfind(fits);
         let after = self.0.range::<Path, _>((Excluded(&*path), Unbounded)).find(fits);
-        let shared = |other: &Path| other.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-        before.into_iter().chain(after).max_by_key(|neighbour| shared(neighbour.0))?.1.first()
+        before.into_iter().chain(after).max_by_key(|neighbour| shared_depth(neighbour.0, &path))?.1.first()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A project as it lies on disk: its folders, `compile_commands.json` and `ompkit.toml`.
 
 mod commands;
+mod headers;
 mod layers;
 mod manifest;
 mod search;
@@ -46,6 +47,7 @@ pub struct Workspace {
     manifest: Manifest,
     excludes: Excludes,
     commands: Commands,
+    headers: headers::Headers,
     toolchain: Toolchain,
     manifest_flags: Flags,
     own_flags: Flags,
@@ -92,6 +94,7 @@ impl Workspace {
             root,
             excludes: Excludes::new(&folder, &manifest.exclude).map_err(Error::malformed(&file))?,
             commands: database.as_deref().map(Commands::read).transpose()?.unwrap_or_default(),
+            headers: Default::default(),
             toolchain: Toolchain::from_environment()?,
             manifest_flags: layers::from_file(manifest.command_line().map_err(Error::malformed(&file))?, &folder),
             manifest,
@@ -120,6 +123,7 @@ impl Workspace {
         }
         self.prepare(project);
         self.add_modules(project);
+        self.find_headers(project);
         failures
     }
 

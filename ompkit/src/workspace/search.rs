@@ -40,6 +40,15 @@ impl Excludes {
 
 /// The C and Fortran sources below `folder`, by name.
 pub(super) fn sources(folder: &Path, excludes: &Excludes) -> Vec<Result<PathBuf, Error>> {
+    files(folder, excludes).into_iter().filter(|found| found.as_deref().map_or(true, is_source)).collect()
+}
+
+pub(super) fn is_source(path: &Path) -> bool {
+    matches!(SourceKind::of(path, None), SourceKind::C | SourceKind::Fortran { .. })
+}
+
+/// The files below `folder`, by name.
+pub(super) fn files(folder: &Path, excludes: &Excludes) -> Vec<Result<PathBuf, Error>> {
     // CMake keeps its test programs and preprocessed copies of the sources in `CMakeFiles`.
     let is_own = |entry: &DirEntry| {
         let name = entry.file_name().as_encoded_bytes();
@@ -52,12 +61,16 @@ pub(super) fn sources(folder: &Path, excludes: &Excludes) -> Vec<Result<PathBuf,
     let found = entries.filter_map(|entry| match entry {
         Err(error) => Some(Err(Error::reading(error.path().unwrap_or(folder).to_owned())(error.into()))),
         Ok(entry) => {
-            let is_source = matches!(SourceKind::of(entry.path(), None), SourceKind::C | SourceKind::Fortran { .. });
             let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
-            (is_source && (entry.file_type().is_file() || path.is_file())).then(|| Ok(path.into()))
+            (entry.file_type().is_file() || entry.path_is_symlink() && path.is_file()).then(|| Ok(path.into()))
         }
     });
     found.collect()
+}
+
+/// How many components two paths start with in common.
+pub(super) fn shared_depth(a: &Path, b: &Path) -> usize {
+    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
 /// An absolute path that is equal for two spellings of one file.

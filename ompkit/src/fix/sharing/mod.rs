@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         let first = &views[0];
         let listings = listings(views);
         let is_explicit = views.iter().all(View::is_default_none);
-        let unused = if is_explicit { unused(views) } else { FxHashSet::default() };
+        let unused = unused(views);
         if is_explicit && listings.is_empty() && unused.is_empty() {
             return Ok(None);
         }
@@ -182,7 +182,8 @@ impl<'a> Planner<'a> {
         for &text in inside.filter(|&&text| views.iter().all(|view| hides(view, text))) {
             let conditionals = variants::conditionals(self.project, text.file);
             let own = conditionals.iter().find(|it| it.span.range.contains_range(text.range));
-            if own.is_none_or(variants::Conditional::can_vary) {
+            // Another branch of the conditional that holds the directive is never read together with it.
+            if own.is_none_or(|own| own.can_vary() && !overlaps(own.span, views[0].sentinel())) {
                 let reason = "no configuration that was tried reads all of its code; name one under `[sets]`";
                 return Err(Obstacle::new(reason).at(Some(text), "this is never read"));
             }
@@ -200,7 +201,7 @@ impl<'a> Planner<'a> {
     }
 
     fn vet_races(&self, views: &[View<'_>]) -> Result<(), Obstacle> {
-        for view in views {
+        for view in views.iter().filter(|view| view.variant == views[0].variant || !view.has_same_code(&views[0])) {
             let races = self.races[view.variant].get_or_init(|| {
                 let mut findings = self.project.findings(self.units[view.variant], self.options);
                 findings.retain(|finding| RACES.contains(&finding.code.name));

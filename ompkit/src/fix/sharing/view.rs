@@ -1,11 +1,14 @@
 //! One directive as one configuration reads it.
 
 use omp_ast::edit::{Edits, Refusal};
+use omp_ast::record::{Line, LineKind};
 use omp_ast::{
     Analysis, Attributes, ConstructId, Db, ExprId, Home, Item, Rule, Sharing, SymbolId, SymbolKind, Tree, analysis,
     tree,
 };
-use omp_ir::{Clause, ClauseKind, DefaultSharing, DirectiveKind, Name, Token, TokenKind, TokenRange, VariableCategory};
+use omp_ir::{
+    Clause, ClauseKind, DefaultSharing, DirectiveKind, Name, Token, TokenFlags, TokenKind, TokenRange, VariableCategory,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Obstacle;
@@ -173,6 +176,19 @@ impl<'db> View<'db> {
             let reason = format!("`{}` may be a variable of a missing header or module", tree[unknown.symbol].name);
             return Err(Obstacle::new(reason).at(at(unknown.token), "it is used here"));
         }
+        // GCC wants it in a clause, where its name may mean another variable.
+        let is_extern = |it: &&omp_ast::Reference| {
+            let symbol = &tree[it.symbol];
+            symbol.is_variable() && symbol.has(Attributes::EXTERN) && construct.declares(symbol)
+        };
+        if let Some(reference) = references.iter().find(is_extern) {
+            return Err(
+                Obstacle::new("the region declares an `extern` variable").at(at(reference.token), "it is used here")
+            );
+        }
+        if let Some(name) = self.unlisted.iter().map(|it| it.0).find(|&name| self.is_macro(name)) {
+            return Err(Obstacle::new(format!("`{name}` is also a macro, so no clause can name it")));
+        }
         let is_local = |name: &Name| match self.symbols.get(name).map(|&symbol| tree[symbol].home) {
             Some(Home::Module { scope: Some(scope), .. }) => construct.range.contains_range(tree[scope].range),
             _ => false,
@@ -181,6 +197,33 @@ impl<'db> View<'db> {
             Some(name) => Err(Obstacle::new(format!("`{name}` has no name outside the region"))),
             None => Ok(()),
         }
+    }
+
+    /// Whether the variable `name` would expand to something else in the directive.
+    fn is_macro(&self, name: Name) -> bool {
+        let record = self.db.host(self.tree.language).record(self.db, self.item.unit(self.db));
+        let (Some(record), directive) = (record.filter(|it| it.self_referential.contains(&name)), self.directive())
+        else {
+            return false;
+        };
+        let is_before =
+            |line: &&Line| line.span.file != directive.file || line.span.range.end() < directive.range.end();
+        let is_about = |line: &&Line| matches!(line.kind, LineKind::Define(it) | LineKind::Undef(it) if it == name);
+        record.lines.iter().take_while(is_before).filter(is_about).last().is_some_and(|line| {
+            let tokens = omp_cpp::tokenize(self.source(line.span));
+            let takes_arguments =
+                |it: &Token| it.kind == TokenKind::LeftParen && !it.flags.contains(TokenFlags::SPACE_BEFORE);
+            match tokens.get(3..).unwrap_or_default() {
+                [] => false,
+                [only] => only.text != name,
+                [first, ..] => !takes_arguments(first),
+            }
+        })
+    }
+
+    /// Whether the construct has the same tokens in both.
+    pub fn has_same_code(&self, other: &Self) -> bool {
+        self.tree.tokens_of(self.tree[self.id].range) == other.tree.tokens_of(other.tree[other.id].range)
     }
 
     /// The names in the region that can only be procedures: in Fortran, those that `call` calls.
