@@ -11,11 +11,12 @@ mod sharing;
 pub(crate) use atomic::as_update;
 pub use facts::*;
 pub use loops::{canonical_loop, iteration_variable, loop_nest};
-use omp_ir::{Diagnostic, DirectiveKind, Span};
+use omp_ir::{Diagnostic, DirectiveKind, Form, Language, Span, TokenKind};
 pub use sharing::Owner;
 
 use crate::bridge::{build_tree, tree};
-use crate::{Db, Item, ItemDiagnostic, Tree, Unit};
+use crate::codes::UNMATCHED_END;
+use crate::{Construct, Db, Item, ItemDiagnostic, Tree, Unit};
 
 /// The analysis of `item`. It runs again only when its [`tree`] changes.
 pub fn analysis<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db Analysis {
@@ -27,26 +28,63 @@ fn analyzed<'db>(db: &'db dyn Db, item: Item<'db>) -> Analysis {
     Analysis::of(tree(db, item))
 }
 
-/// Every fault that preprocessing, parsing and the specification's restrictions find in `unit`.
+/// Every fault that preprocessing, parsing and the specification's restrictions find in `unit`. Warnings about
+/// programs that conform come from [`check`](crate::check).
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Span>> {
     let items = db.host(unit.language(db)).items(db, unit);
     let mut diagnostics = items.diagnostics.clone();
+    let mut open = Vec::new();
     for &item in &items.items {
-        diagnostics.extend(locate(db, item, faults(db, item).to_vec()));
+        let found = if has_directive(db, item) {
+            let tree = tree(db, item);
+            [&tree.diagnostics[..], &analysis(db, item).diagnostics, &delimiters(tree, item, &mut open)].concat()
+        } else {
+            host_faults(db, item).to_vec()
+        };
+        diagnostics.extend(locate(db, item, found));
+    }
+    for (item, construct) in open {
+        let message = format!("`{0}` has no `end {0}`", construct.kind);
+        diagnostics.extend(locate(db, item, vec![ItemDiagnostic::new(&UNMATCHED_END, construct.directive, message)]));
     }
     diagnostics
 }
 
-/// The faults of `item`. Its tree is dropped at once: checking asks for every item, and keeping all their trees would
-/// take most of its memory and a third of its time. Work that checking needs of every item belongs in here.
+/// Whether `item` holds an OpenMP directive. Asking does not parse it.
+pub fn has_directive<'db>(db: &'db dyn Db, item: Item<'db>) -> bool {
+    *holds_pragma(db, item)
+}
+
+#[salsa::tracked]
+fn holds_pragma<'db>(db: &'db dyn Db, item: Item<'db>) -> bool {
+    item.tokens(db).iter().any(|token| token.kind == TokenKind::PragmaStart)
+}
+
+/// The faults of an item without directives. Its tree is dropped at once: checking asks for every item, and keeping
+/// all their trees would take most of its memory and a third of its time.
 #[salsa::tracked(returns(deref))]
-fn faults<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<ItemDiagnostic> {
-    let mut tree = build_tree(db, item);
-    if !tree.constructs.is_empty() {
-        let found = Analysis::of(&tree).diagnostics;
-        tree.diagnostics.extend(found);
+fn host_faults<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<ItemDiagnostic> {
+    build_tree(db, item).diagnostics
+}
+
+/// Pairs the directives that delimit runs of C declarations, each of which is an item of its own.
+fn delimiters<'db>(
+    tree: &'db Tree,
+    item: Item<'db>,
+    open: &mut Vec<(Item<'db>, &'db Construct)>,
+) -> Vec<ItemDiagnostic> {
+    let mut strays = Vec::new();
+    for construct in tree.constructs.values().filter(|it| tree.language == Language::C && it.kind.spec().has_begin) {
+        let lists = !construct.arguments.is_empty() || construct.clauses.iter().any(|it| !it.list().is_empty());
+        let is_bare = construct.kind == DirectiveKind::DeclareTarget && !lists && !construct.faulty;
+        if construct.form == Form::Begin || construct.form == Form::Plain && is_bare {
+            open.push((item, construct));
+        } else if construct.form == Form::End && open.pop_if(|opener| opener.1.kind == construct.kind).is_none() {
+            let message = format!("`end {}` does not close the innermost open directive", construct.kind);
+            strays.push(ItemDiagnostic::new(&UNMATCHED_END, construct.directive, message));
+        }
     }
-    tree.diagnostics
+    strays
 }
 
 /// Gives diagnostics of `item` their places in the source, in order and each once.

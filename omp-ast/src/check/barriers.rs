@@ -19,13 +19,17 @@ impl Check for Barriers {
         CODES
     }
 
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
     fn check(&self, context: &Context<'_>, report: &mut Report) {
         let Some(flow) = context.flow() else { return };
         let tree = context.tree;
         let warn = |range, what: String, cause| {
             ItemDiagnostic::new(&DIVERGENT_BARRIER, range, format!("only some threads of the team reach {what}"))
                 .with_label(cause, "this lets only some threads through")
-                .with_help("all threads of a team must meet the same barriers and worksharing constructs, or they wait for ever")
+                .with_help("all threads of a team must meet the same barriers and worksharing constructs")
         };
         for (id, &(surroundings, _)) in flow.footprint.constructs.iter() {
             let is_collective = (tree[id].kind == Barrier || tree[id].kind.is_worksharing()) && !is_serial(tree, id);

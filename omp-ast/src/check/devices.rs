@@ -22,6 +22,10 @@ impl Check for Devices {
         CODES
     }
 
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
     fn check(&self, context: &Context<'_>, report: &mut Report) {
         let tree = context.tree;
         let mut targets =
@@ -233,10 +237,13 @@ fn allocated_pointers(tree: &Tree) -> FxHashMap<SymbolId, bool> {
 fn maps_nothing_lasting(db: &dyn Db, unit: Unit) -> bool {
     let items = &db.host(unit.language(db)).items(db, unit).items;
     let keeps = |item: &Item<'_>| {
-        let tree = crate::tree(db, *item);
-        let mut names =
-            tree.tokens.iter().filter(|token| token.kind == TokenKind::Identifier).map(|token| token.text.as_bytes());
-        tree.constructs.values().any(|it| matches!(it.kind, TargetData | TargetEnterData | DeclareTarget))
+        let mut names = item
+            .tokens(db)
+            .iter()
+            .filter(|token| token.kind == TokenKind::Identifier)
+            .map(|token| token.text.as_bytes());
+        let moves_data = |it: &crate::Construct| matches!(it.kind, TargetData | TargetEnterData | DeclareTarget);
+        crate::has_directive(db, *item) && crate::tree(db, *item).constructs.values().any(moves_data)
             || names.any(|name| {
                 name.starts_with(b"omp_target_")
                     || name == b"omp_alloc"

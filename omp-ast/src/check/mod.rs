@@ -20,7 +20,9 @@ use flow::Flow;
 use omp_ir::{Category, Code, Diagnostic, Span, TokenRange};
 
 use crate::dependence::{Footprint, footprint};
-use crate::{Analysis, Construct, ConstructId, Db, Item, ItemDiagnostic, SymbolKind, Tree, Unit, analysis, tree};
+use crate::{
+    Analysis, Construct, ConstructId, Db, Item, ItemDiagnostic, SymbolKind, Tree, Unit, analysis, has_directive, tree,
+};
 
 /// A source of diagnostics.
 pub trait Check: Send + Sync {
@@ -29,6 +31,11 @@ pub trait Check: Send + Sync {
 
     /// Looks at one procedure with its internal procedures, or at one run of declarations.
     fn check(&self, context: &Context<'_>, report: &mut Report);
+
+    /// Whether it has nothing to say of an item without directives, which then need not be analysed.
+    fn needs_directives(&self) -> bool {
+        false
+    }
 
     /// Looks at what lies between a unit's items, such as its comments.
     fn check_unit(&self, _db: &dyn Db, _unit: Unit, _report: &mut Report) {}
@@ -48,9 +55,10 @@ pub static BUILT_IN: &[&dyn Check] = &[
 pub fn run(db: &dyn Db, unit: Unit, checks: &[&dyn Check]) -> Vec<Diagnostic<Span>> {
     let mut report = Report::default();
     for &item in &db.host(unit.language(db)).items(db, unit).items {
-        let context = Context { db, item, tree: tree(db, item), flow: OnceCell::new() };
-        let first = report.0.len();
-        checks.iter().for_each(|check| check.check(&context, &mut report));
+        let (context, first) = (OnceCell::new(), report.0.len());
+        for check in checks.iter().filter(|check| !check.needs_directives() || has_directive(db, item)) {
+            check.check(context.get_or_init(|| Context::new(db, item)), &mut report);
+        }
         report.0[first..].sort_by_key(|diagnostic| (diagnostic.location.file, diagnostic.location.range.start()));
     }
     checks.iter().for_each(|check| check.check_unit(db, unit, &mut report));
@@ -70,8 +78,8 @@ pub struct Coverage {
 /// How much of `unit` the checks could see.
 pub fn coverage(db: &dyn Db, unit: Unit) -> Coverage {
     let mut coverage = Coverage::default();
-    for &item in &db.host(unit.language(db)).items(db, unit).items {
-        let context = Context { db, item, tree: tree(db, item), flow: OnceCell::new() };
+    for &item in db.host(unit.language(db)).items(db, unit).items.iter().filter(|&&item| has_directive(db, item)) {
+        let context = Context::new(db, item);
         let is_region = |it: &Construct| {
             it.parent.is_none() && it.kind.spec().category != Category::Declarative && it.statements().count() > 0
         };
@@ -98,6 +106,10 @@ pub struct Context<'db> {
 }
 
 impl<'db> Context<'db> {
+    fn new(db: &'db dyn Db, item: Item<'db>) -> Self {
+        Self { db, item, tree: tree(db, item), flow: OnceCell::new() }
+    }
+
     /// Its references and data sharing.
     pub fn analysis(&self) -> &'db Analysis {
         analysis(self.db, self.item)

@@ -18,6 +18,10 @@ impl Check for Privates {
         CODES
     }
 
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
     fn check(&self, context: &Context<'_>, report: &mut Report) {
         let Some(flow) = context.flow() else { return };
         let tree = context.tree;

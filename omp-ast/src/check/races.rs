@@ -93,7 +93,20 @@ impl Race<'_> {
         let is_symmetric = divided.is_some() || self.executors == [Executor::All; 2];
         let mut later = flow.uses_of(storage, flow.around(tree, holder)[1].clone());
         let is_needed_later = later.next().is_some_and(|next| next.access != Access::Write);
-        let remedy = flow.footprint.remedy(write, &uses).filter(|_| is_unlocked && is_symmetric);
+        let remedy = match write.role {
+            // A whole array can be reduced too, if its size is known.
+            Role::Accumulates(operator)
+                if uses.iter().all(|it| it.role == write.role && it.trail.is_none())
+                    && write
+                        .location
+                        .symbol
+                        .is_some_and(|it| tree[it].ty.length().is_some() && tree[it].ty.element().is_scalar()) =>
+            {
+                Some(Remedy::Reduction(operator))
+            }
+            _ => flow.footprint.remedy(write, &uses),
+        };
+        let remedy = remedy.filter(|_| is_unlocked && is_symmetric);
         let is_plain = |access: &&Use| {
             access.trail.is_none()
                 && access.location.path.iter().all(|step| matches!(step, Step::Element(_) | Step::All))
@@ -205,7 +218,7 @@ impl Race<'_> {
             return diagnostic.with_help(format!("take it out of `shared`, and add `{clause}`"));
         }
         let end = tree[holder].directive.end - 1;
-        diagnostic.with_help(format!("add `{clause}`")).with_fix(
+        diagnostic.with_fix(
             Safety::ChangesMeaning,
             format!("add `{clause}`"),
             TokenRange::new(end, end),

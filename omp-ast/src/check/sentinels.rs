@@ -14,6 +14,10 @@ impl Check for Sentinels {
         CODES
     }
 
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
     fn check(&self, _: &Context<'_>, _: &mut Report) {}
 
     fn check_unit(&self, db: &dyn Db, unit: Unit, report: &mut Report) {

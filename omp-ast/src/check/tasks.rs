@@ -27,6 +27,10 @@ impl Check for TaskRaces {
         CODES
     }
 
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
     fn check(&self, context: &Context<'_>, report: &mut Report) {
         let tree = context.tree;
         let tasks = tree.constructs.iter().filter(|(id, it)| it.kind == Task && !is_serial(tree, *id)).map(|it| it.0);
@@ -130,7 +134,8 @@ impl<'a> Graph<'a> {
             let before = earlier().filter(|(_, other)| depends_on(tree, id, **other));
             let follows =
                 before.fold(0, |all, (back, &other)| all | 1 << back | self.nodes[other].follows << back << 1);
-            let is_awaited = !is_deferred(tree, self.flow, id) && !tree[id].has(ClauseKind::Nowait);
+            let is_awaited = (!is_deferred(tree, self.flow, id) || tree[id].has(ClauseKind::If))
+                && !tree[id].has(ClauseKind::Nowait);
             for (_, &other) in earlier().filter(|(back, _)| is_awaited && follows >> back & 1 != 0) {
                 self.nodes[other].end = self.nodes[other].end.min(tree[id].range.start + 1);
             }
@@ -219,7 +224,11 @@ impl<'a> Graph<'a> {
             let start = sibling(other).map_or(other.range.start, |it| tree[it].range.start);
             let is_ordered = is_contained && sibling(other).is_some_and(|later| self.follows(later, task));
             let range = tree[task].range.cover(other.range);
+            // The code may know that the task was not deferred.
+            let is_informed =
+                tree[task].has(ClauseKind::If) && sibling(other).is_none() && other.context.guard != context.guard;
             if start < end
+                && !is_informed
                 && !is_ordered
                 && !self.are_exclusive([access, other])
                 && self.meet([access, other], range, None, budget)

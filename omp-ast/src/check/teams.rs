@@ -9,13 +9,16 @@ use super::flow::{Flow, WINDOW, exclude_each_other, is_serial};
 use super::races::Race;
 use super::{Check, Context, Report};
 use crate::dependence::Remedy;
-use crate::dependence::footprint::{Lock, LoopId, Role, Storage, Use, any_in};
+use crate::dependence::footprint::{Lock, LoopId, Role, Step, Storage, Use, any_in};
 use crate::dependence::meeting::{self, Meeting, Spacing, Verdict};
+use crate::dependence::polynomial::Atom;
 use crate::dependence::solver::Relation;
-use crate::{Access, Attributes, ConstructId, SymbolId, Tree};
+use crate::{Access, Attributes, BinaryOp, ConstructId, SymbolId, Tree};
 
 /// How many systems are solved for one variable in one region.
 const BUDGET: usize = 512;
+/// A loop of unknown length is taken to be longer than this.
+const FEW_ELEMENTS: i64 = 1024;
 /// How many variables one call is blamed for.
 const MAX_PER_CALL: usize = 3;
 
@@ -33,6 +36,10 @@ impl Check for TeamRaces {
             &NOWAIT_RACE,
         ];
         CODES
+    }
+
+    fn needs_directives(&self) -> bool {
+        true
     }
 
     fn check(&self, context: &Context<'_>, report: &mut Report) {
@@ -196,7 +203,17 @@ impl<'a, 'db> Region<'a, 'db> {
         if self.is_divided(storage, uses.first()?) {
             return None;
         }
-        let placed: Vec<_> = uses.iter().filter_map(|access| self.place(access)).collect();
+        // A test before taking the lock to test again, or before raising a flag, may see any value.
+        let careful = uses.iter().filter(|it| it.writes() && (!it.locks.is_empty() || it.role == Role::Constant));
+        let pretests: Vec<_> =
+            careful.take(WINDOW).flat_map(|it| self.flow.footprint.guards_around(it.context.guard).take(4)).collect();
+        let is_pretest = |access: &Use| {
+            !access.writes()
+                && access.locks.is_empty()
+                && pretests.iter().any(|guard| guard.range.contains_range(access.range))
+        };
+        let placed: Vec<_> =
+            uses.iter().filter(|access| !is_pretest(access)).filter_map(|access| self.place(access)).collect();
         // Compilers give each lane its own copy of a scalar that every iteration sets first.
         if self.kind == Simd && self.flow.footprint.remedy(uses.first()?, &uses) == Some(Remedy::Private) {
             return None;
@@ -222,7 +239,57 @@ impl<'a, 'db> Region<'a, 'db> {
                 }
             }
         }
-        None
+        let write = placed.into_iter().find(|&it| self.is_histogram(it))?;
+        Some(Race {
+            root: self.root,
+            write: write.access,
+            other: write.access,
+            executors: [write.executor; 2],
+            is_shifted: false,
+        })
+    }
+
+    /// Whether iterations update elements that their data selects, and outnumber those elements.
+    fn is_histogram(&self, Placed { access, executor, .. }: Placed<'_>) -> bool {
+        let (tree, footprint) = (self.tree, self.flow.footprint);
+        let Executor::Iterations(construct) = executor else { return false };
+        let ([Step::Element(subscript)] | [Step::Through, Step::Element(subscript)]) = &access.location.path[..] else {
+            return false;
+        };
+        let [Atom::Value(value)] = subscript.atoms().collect::<Vec<_>>()[..] else { return false };
+        let (value, loops) = (&footprint.values[value], self.divided_loops(construct).unwrap_or_default());
+        let Some(counted) = loops.first().map(|&it| &footprint.loops[it]) else { return false };
+        let extent = access.location.symbol.and_then(|symbol| tree[symbol].ty.length());
+        let trips = counted
+            .slack
+            .as_ref()
+            .and_then(|it| it.as_constant())
+            .zip(counted.stride)
+            .map(|(slack, stride)| slack / stride);
+        let is_crowded =
+            value.modulus.or(extent).is_some_and(|slots| trips.map_or(slots <= FEW_ELEMENTS, |trips| trips >= slots));
+        // A subscript that is stepped along belongs to a loop of some other form.
+        let is_stepped = |&symbol: &SymbolId| {
+            let storage = Storage::of(tree, self.context.analysis(), access.context.construct, symbol);
+            self.flow
+                .uses_of(storage, self.flow.orders(construct))
+                .take(WINDOW)
+                .any(|it| matches!(it.role, Role::Accumulates(BinaryOp::Add)))
+        };
+        let mut guards =
+            footprint.guards_around(access.context.guard).take_while(|it| self.range.contains_range(it.range));
+        access.writes()
+            && matches!(access.role, Role::Accumulates(_))
+            && access.locks.is_empty()
+            && is_crowded
+            && !value.symbols.iter().any(is_stepped)
+            && !value.is_per_thread
+            && !self.is_orphaned()
+            && counted.range.contains_range(value.range)
+            && guards.all(|guard| {
+                guard.is_lenient
+                    && guard.conditions.iter().flat_map(|it| it.0.atoms()).all(|it| !footprint.is_per_thread(it))
+            })
     }
 
     /// If they certainly race: whether one iteration reaches into the part of another.
@@ -277,11 +344,9 @@ impl<'a, 'db> Region<'a, 'db> {
     }
 
     fn is_benign(&self, write: &Use, other: &Use) -> bool {
-        // Testing before taking the lock to test again, or before raising a flag.
-        let mut guards = self.flow.footprint.guards_around(write.context.guard).take(8);
-        let is_pretest = !other.writes()
-            && (!write.locks.is_empty() || write.role == Role::Constant)
-            && guards.any(|guard| guard.range.contains_range(other.range));
+        // An `ordered` region is one way to wait for what another thread did before the loop.
+        let is_ordered = |access: &Use| access.locks.iter().any(|lock| lock.0 == Lock::Ordered);
+        let is_sequenced = is_ordered(other) != is_ordered(write) && self.executor(write) != self.executor(other);
         // What a callee does may lie on either side of its barrier.
         let straddles = |access: &Use| {
             let mut calls = self.flow.calls_in(access.order..access.order + 1).iter();
@@ -293,7 +358,7 @@ impl<'a, 'db> Region<'a, 'db> {
         };
         match std::ptr::eq(write, other) {
             true => self.kind == Simd && write.access == Access::Write,
-            false => is_pretest || straddles(write) || straddles(other),
+            false => is_sequenced || straddles(write) || straddles(other),
         }
     }
 
@@ -310,7 +375,7 @@ impl<'a, 'db> Region<'a, 'db> {
         }
     }
 
-    /// If no barrier parts them: the loops that keep all threads in step, and any in which the first is an iteration on.
+    /// Unless a barrier parts them: the loops that keep threads in step, and any whose next trip makes the first.
     fn timing(&self, pair: [Placed<'_>; 2]) -> Option<(Vec<LoopId>, Option<Spacing>)> {
         let footprint = self.flow.footprint;
         let [first, second] = pair.map(|it| it.access);

@@ -8,7 +8,7 @@ use omp_ir::{Name, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::polynomial::Polynomial;
+use super::polynomial::{Atom, Polynomial};
 use super::solver::Relation;
 
 use crate::{Access, Attributes, BinaryOp, ConstructId, ExprId, Home, ProcedureId, StmtId, SymbolId, Tree, TypeClass};
@@ -199,13 +199,17 @@ pub(crate) struct Loop {
 }
 
 /// A condition that holds for some code.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Guard {
     pub parent: Option<GuardId>,
     pub range: TokenRange,
     pub conditions: Vec<(Polynomial, Relation)>,
     /// For a case of a selection, whose selector is `range`, the first token of that case.
     pub choice: Option<u32>,
+    /// For the code that runs when a condition fails, the guard of the code that runs when it holds.
+    pub opposite: Option<GuardId>,
+    /// Whether it is of a sort that many values pass: an ordering, a failed equality or a pointer that is set.
+    pub is_lenient: bool,
     /// Whether the code ends the program.
     pub is_fatal: bool,
 }
@@ -220,6 +224,8 @@ pub(crate) struct Value {
     pub is_volatile: bool,
     /// Whether it depends on which thread evaluates it.
     pub is_per_thread: bool,
+    /// The constant that it is a remainder of.
+    pub modulus: Option<i64>,
     /// Whether it is computed directly from the number of the thread.
     pub names_thread: bool,
     /// Whether it is a test for equality, which few iterations may pass.
@@ -253,7 +259,7 @@ pub(crate) fn any_in(tokens: &[u32], range: TokenRange) -> bool {
 impl Location {
     /// Whether a subscript follows the counter of this loop.
     pub fn counts_with(&self, id: LoopId) -> bool {
-        let counts = |step: &Step| matches!(step, Step::Element(it) if it.atoms().any(|atom| atom == super::polynomial::Atom::Counter(id)));
+        let counts = |step: &Step| matches!(step, Step::Element(it) if it.atoms().any(|it| it == Atom::Counter(id)));
         self.path.iter().any(counts)
     }
 

@@ -12,7 +12,7 @@ mod values;
 mod walk;
 
 pub use footprint::Footprint;
-use footprint::{LoopId, Role, Step, Storage, Use};
+use footprint::{Context, GuardId, LoopId, Role, Step, Storage, Use};
 use meeting::{Meeting, Scope, Spacing, Verdict};
 use omp_ir::{Language, TokenRange};
 use solver::Relation;
@@ -332,27 +332,39 @@ impl Footprint {
             return Some(Remedy::Reduction(operator));
         }
         // Each read must follow a write that runs whenever the read does.
-        let covers = |write: &Use, read: &Use| {
-            let mut guards = std::iter::successors(Some(read.context.guard), |it| Some(self.guards[(*it)?].parent));
-            self.loops_around(read.context.within).map(Some).chain([None]).any(|it| it == write.context.within)
-                && guards.any(|guard| guard == write.context.guard)
-        };
-        let mut writes: Vec<&Use> = Vec::new();
-        for &other in same() {
-            if other.access != Access::Write && !writes.iter().rev().take(16).any(|write| covers(write, other)) {
+        let mut set = rustc_hash::FxHashSet::default();
+        for other in same() {
+            let Context { within, guard, .. } = other.context;
+            if other.access == Access::Write {
+                let mut covered = Some(guard);
+                while let Some(guard) = covered {
+                    set.insert((within, guard));
+                    covered = guard.and_then(|it| self.joined(it, |other| set.contains(&(within, Some(other)))));
+                }
+                continue;
+            }
+            let guards = || std::iter::successors(Some(guard), |it| Some(self.guards[(*it)?].parent)).take(64);
+            let mut loops = self.loops_around(within).map(Some).chain([None]);
+            if !loops.any(|within| guards().any(|guard| set.contains(&(within, guard)))) {
                 return None;
             }
-            writes.extend((other.access == Access::Write).then_some(other));
         }
         Some(Remedy::Private)
+    }
+
+    /// The guard around `guard`, if what is done under `guard` and under those that `is_done` is done for all of it.
+    fn joined(&self, guard: GuardId, is_done: impl Fn(GuardId) -> bool) -> Option<Option<GuardId>> {
+        let guard = &self.guards[guard];
+        (guard.conditions.is_empty() || guard.opposite.is_some_and(is_done)).then_some(guard.parent)
     }
 }
 
 /// Whether a library routine of this name touches no variable of the program.
 fn is_pure_routine(name: &[u8]) -> bool {
-    const MATHEMATICS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs \
-        fdim floor fma fmax fmin fmod hypot isfinite isinf isnan labs llabs log log10 log1p log2 lrint lround nearbyint pow rint round \
-        sin sinh sqrt tan tanh trunc creal cimag cabs conj expect";
+    const MATHEMATICS: &str = "\
+        abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim \
+        floor fma fmax fmin fmod hypot isfinite isinf isnan labs llabs log log10 log1p log2 lrint lround nearbyint \
+        pow rint round sin sinh sqrt tan tanh trunc creal cimag cabs conj expect";
     let name = name.strip_prefix(b"__builtin_").unwrap_or(name);
     let is_listed = |name: &[u8]| MATHEMATICS.split_whitespace().any(|it| it.as_bytes() == name);
     is_listed(name)

@@ -119,10 +119,14 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn a_system_with_a_solution_is_never_refused(rows in prop::collection::vec((prop::collection::vec(-4i64..=4, 4), 0..3usize), 1..5)) {
+        fn a_system_with_a_solution_is_never_refused(
+            rows in prop::collection::vec((prop::collection::vec(-4i64..=4, 4), 0..3usize), 1..5)
+        ) {
             let relations = [Relation::Zero, Relation::NotZero, Relation::NotNegative];
             let system = System(rows.into_iter().map(|(row, relation)| (row, relations[relation])).collect());
             let holds = |point: [i64; 4]| system.0.iter().all(|(row, relation)| {

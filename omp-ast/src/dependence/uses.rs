@@ -120,14 +120,14 @@ impl Walker<'_> {
             atomic.is_none() && self.context.construct.is_some_and(|it| tree[it].kind == omp_ir::DirectiveKind::Atomic);
         let recorded = self.touch(location, access, role, node.range);
         (recorded.class, recorded.size) = (node.ty.class(), node.ty.element_size());
-        let is_unknown = recorded.location.symbol.is_some_and(|symbol| !tree[symbol].is_variable());
-        recorded.is_exact = is_exact && !is_unknown && !node.ty.is_volatile() && !is_faulty;
+        recorded.is_exact &= is_exact && !node.ty.is_volatile() && !is_faulty;
         recorded.locks.extend(is_atomic.then_some((Lock::Atomic, node.range.start)));
     }
 
     fn touch(&mut self, location: Location, access: Access, role: Role, range: TokenRange) -> &mut Use {
         let (context, order, locks) = (self.context, self.order, self.locks());
         let class = location.symbol.map_or(TypeClass::Unknown, |symbol| self.tree[symbol].ty.class());
+        let is_exact = location.symbol.is_none_or(|symbol| self.tree[symbol].is_variable());
         self.order += 1;
         self.out.uses.push_mut(Use {
             location,
@@ -135,7 +135,7 @@ impl Walker<'_> {
             role,
             class,
             size: None,
-            is_exact: true,
+            is_exact,
             locks,
             context,
             range,
@@ -353,11 +353,12 @@ impl Walker<'_> {
     }
 
     pub fn clauses_on_entry(&mut self, id: ConstructId) {
-        let (tree, construct) = (self.tree, &self.tree[id]);
+        let construct = &self.tree[id];
         for clause in &construct.clauses {
             for (operand, access) in clause_operands(clause) {
                 match (clause.kind, access) {
-                    (ClauseKind::Firstprivate | ClauseKind::Linear, _) if clause.list().contains(&operand) => {}
+                    (ClauseKind::Firstprivate | ClauseKind::Linear, _)
+                        if clause.values(omp_ir::Keyword::Step).all(|&step| step != operand) => {}
                     (_, Access::Read) => self.expression(operand, access),
                     (ClauseKind::Detach | ClauseKind::Init | ClauseKind::Destroy | ClauseKind::UsesAllocators, _) => {
                         self.expression(operand, Access::Address);
@@ -369,7 +370,7 @@ impl Walker<'_> {
         for variable in &self.analysis.facts[id].variables {
             let is_read = matches!(variable.sharing, Sharing::Firstprivate | Sharing::Linear | Sharing::Induction);
             if is_read && variable.rule != crate::Rule::IterationVariable {
-                self.touch_variable(variable.symbol, Access::Read, Role::Clause(id), tree.reason(id, *variable));
+                self.touch_variable(variable.symbol, Access::Read, Role::Clause(id), construct.directive);
             }
         }
     }

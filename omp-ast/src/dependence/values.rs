@@ -62,7 +62,8 @@ impl Walker<'_> {
         if self.is_per_thread(value) {
             self.known.per_thread.insert(symbol);
         }
-        let in_main = matches!(tree[symbol].home, Home::Item { scope, .. } if tree[scope].procedure.is_some_and(|it| tree[it].kind == ProcedureKind::Program));
+        let home = if let Home::Item { scope, .. } = tree[symbol].home { tree[scope].procedure } else { None };
+        let in_main = home.is_some_and(|procedure| tree[procedure].kind == ProcedureKind::Program);
         let is_shared = tree[symbol].has(Attributes::STATIC) && (!in_main || tree[symbol].common.is_some());
         let is_aliased =
             tree[symbol].has(Attributes::TARGET | Attributes::EQUIVALENCED) || ty.is_pointer() || ty.is_volatile();
@@ -199,6 +200,16 @@ impl Walker<'_> {
             value.is_volatile |= symbol.ty.is_volatile() || symbol.selector.is_some();
         }
         value.is_equality = matches!(tree[expression].kind, ExprKind::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..));
+        value.modulus = match &tree[expression].kind {
+            ExprKind::Binary(BinaryOp::Remainder, _, divisor) => tree.constant(*divisor),
+            ExprKind::Binary(BinaryOp::BitAnd, _, mask) => tree.constant(*mask).and_then(|mask| mask.checked_add(1)),
+            ExprKind::Call { callee, arguments }
+                if tree.word_of(*callee).is_some_and(|it| it == "mod" || it == "modulo") =>
+            {
+                arguments.get(1).and_then(|divisor| tree.constant(divisor.value))
+            }
+            _ => None,
+        };
         value.parameter = tree
             .symbol_of(expression)
             .filter(|&it| tree[it].has(Attributes::PARAMETER) && !self.out.sets.contains_key(&it));
@@ -226,6 +237,7 @@ impl Walker<'_> {
     pub fn guarded(&mut self, context: Context, condition: ExprId, expected: bool, body: Option<StmtId>) -> Context {
         let tree = self.tree;
         let (mut conditions, mut pending) = (Vec::new(), vec![(condition, expected)]);
+        let mut is_lenient = true;
         while let Some((part, expected)) = pending.pop() {
             let part = tree.strip_parens(part);
             match (&tree[part].kind, expected) {
@@ -234,13 +246,29 @@ impl Walker<'_> {
                 | (&ExprKind::Binary(BinaryOp::Or, left, right), false) => {
                     pending.extend([(right, expected), (left, expected)]);
                 }
-                _ => conditions.push(self.comparison(part, expected).unwrap_or_else(|| {
-                    (self.polynomial(part), if expected { Relation::NotZero } else { Relation::Zero })
-                })),
+                (kind, _) => {
+                    is_lenient &= match kind {
+                        ExprKind::Binary(BinaryOp::Equal, ..) => !expected,
+                        ExprKind::Binary(operator, ..) => {
+                            *operator != BinaryOp::NotEqual && operator.mirrored().is_some()
+                        }
+                        _ => expected && tree.is_c_pointer(part),
+                    };
+                    let relation = if expected { Relation::NotZero } else { Relation::Zero };
+                    conditions
+                        .push(self.comparison(part, expected).unwrap_or_else(|| (self.polynomial(part), relation)));
+                }
             }
         }
         let is_fatal = body.is_some_and(|body| self.is_fatal(body));
-        let guard = Guard { parent: context.guard, range: tree[condition].range, conditions, choice: None, is_fatal };
+        let guard = Guard {
+            parent: context.guard,
+            range: tree[condition].range,
+            conditions,
+            is_lenient,
+            is_fatal,
+            ..Guard::default()
+        };
         Context { guard: Some(self.out.guards.alloc(guard)), ..context }
     }
 
@@ -285,7 +313,15 @@ impl Walker<'_> {
         let value = Value { is_equality: !is_mask, parameter: None, ..self.describe(selector) };
         let condition = (self.fresh(value), Relation::NotZero);
         let choice = (!is_mask).then_some(self.tree[arm].range.start);
-        let guard = Guard { parent: self.context.guard, range, conditions: vec![condition], choice, is_fatal };
+        let guard = Guard {
+            parent: self.context.guard,
+            range,
+            conditions: vec![condition],
+            choice,
+            is_lenient: is_mask,
+            is_fatal,
+            ..Guard::default()
+        };
         Context { guard: Some(self.out.guards.alloc(guard)), ..self.context }
     }
 

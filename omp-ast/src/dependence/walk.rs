@@ -181,21 +181,17 @@ impl Walker<'_> {
         let (mut arms, mut after, mut all_leave) = (Vec::new(), outside, true);
         for &(condition, body) in &branches.arms {
             self.expression(condition, Access::Read);
-            arms.push((body, self.guarded(self.context, condition, true, Some(body))));
+            let taken = self.guarded(self.context, condition, true, Some(body));
+            arms.push((body, taken));
             self.context = self.guarded(self.context, condition, false, None);
+            self.context.guard.into_iter().for_each(|failed| self.out.guards[failed].opposite = taken.guard);
             all_leave &= self.last_statement(body).is_some_and(|it| matches!(tree[it].kind, StmtKind::Jump(_)))
                 && !self.is_fatal(body);
             after = if all_leave { self.context } else { after };
         }
         if let Some(otherwise) = branches.otherwise {
             let is_fatal = self.is_fatal(otherwise);
-            let guard = Guard {
-                parent: self.context.guard,
-                range: tree.head(id),
-                conditions: Vec::new(),
-                choice: None,
-                is_fatal,
-            };
+            let guard = Guard { parent: self.context.guard, range: tree.head(id), is_fatal, ..Guard::default() };
             arms.push((otherwise, Context { guard: Some(self.out.guards.alloc(guard)), ..self.context }));
         }
         arms.into_iter().rev().for_each(|(body, context)| self.branch(body, context));
@@ -377,8 +373,7 @@ impl Walker<'_> {
                 construct.expression(ClauseKind::Filter).map(|filter| self.polynomial(filter)).unwrap_or_default();
             let thread = self.thread(DirectiveKind::Parallel, construct.directive).minus(&filter);
             let conditions = thread.into_iter().map(|difference| (difference, Relation::Zero)).collect();
-            let guard =
-                Guard { parent: context.guard, range: construct.directive, conditions, choice: None, is_fatal: false };
+            let guard = Guard { parent: context.guard, range: construct.directive, conditions, ..Guard::default() };
             context.guard = Some(self.out.guards.alloc(guard));
         }
         // The alternatives of a metadirective exclude each other, so the preferred one stands for all.

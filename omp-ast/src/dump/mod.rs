@@ -93,12 +93,8 @@ impl Dumper<'_> {
         let options = Options::new(language).with_version(unit.settings(self.db).config(self.db).version);
         let parsed = (stage == Stage::Ir).then(|| omp_ir::parse_directive(tokens, range, options, &mut Vec::new()));
         let Some(Some(directive)) = parsed else { return self.add_at(0, "pragma", text(&range), item, range) };
-        let head = Directive { clauses: Vec::new(), ..directive.clone() };
-        self.add_at(0, "directive", head.display(language, text), item, range);
-        for clause in &directive.clauses {
-            self.add(1, "clause", clause.display(language, text));
-            clause.list().iter().for_each(|operand| self.add(2, "operand", text(operand)));
-        }
+        let location = self.lines.location(self.db, item.origins(self.db).span(range));
+        self.outline.add(directive.dump(language, text), Some(location));
     }
 
     fn constructs(&mut self, item: Item<'_>, tree: &Tree, analysis: &Analysis) {

@@ -1,13 +1,13 @@
 //! A tree of labelled lines, and its three printed forms.
 
-use std::fmt::Write;
+use omp_ir::DumpNode;
 
 /// How an [`Outline`] is printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// Indented lines.
     Text,
-    /// An array of objects with `kind`, `text`, perhaps `location`, and `children`.
+    /// Nested objects with `kind`, `text` and `children`.
     Json,
     /// A Graphviz graph.
     Dot,
@@ -37,53 +37,40 @@ impl Outline {
     /// The outline as text that ends with a line break.
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Text => {
-                self.entries.iter().map(|it| format!("{}{}\n", "  ".repeat(it.depth), it.label("  @ "))).collect()
-            }
-            Format::Json => self.json(),
-            Format::Dot => self.dot(),
+            Format::Text => self.entries.iter().map(Entry::line).collect(),
+            Format::Json => self.root().to_json(),
+            Format::Dot => self.root().to_dot(),
         }
     }
 
-    fn json(&self) -> String {
-        let mut out = String::from("[");
-        let mut open = 0;
-        for entry in &self.entries {
-            if entry.depth < open {
-                out += &"]}".repeat(open - entry.depth);
-                out.push(',');
-            }
-            let quoted = |text: &str| serde_json::Value::from(text).to_string();
-            let location =
-                entry.location.as_deref().map(|it| format!(" \"location\": {},", quoted(it))).unwrap_or_default();
-            let (indent, kind, text) = ("  ".repeat(entry.depth + 1), quoted(entry.kind), quoted(&entry.text));
-            _ = write!(out, "\n{indent}{{\"kind\": {kind}, \"text\": {text},{location} \"children\": [");
-            open = entry.depth + 1;
+    /// Adds `node`, which stands at `location`, and all below it.
+    pub fn add(&mut self, node: DumpNode, mut location: Option<String>) {
+        let mut pending = vec![(0, node)];
+        while let Some((depth, DumpNode { kind, text, children })) = pending.pop() {
+            self.entries.push(Entry { depth, kind, text, location: location.take() });
+            pending.extend(children.into_iter().rev().map(|child| (depth + 1, child)));
         }
-        out + &"]}".repeat(open) + "\n]\n"
     }
 
-    fn dot(&self) -> String {
-        let mut out = String::from("digraph ompkit {\n  node [shape=box];\n");
-        let mut path = Vec::new();
-        for (index, entry) in self.entries.iter().enumerate() {
-            let label =
-                entry.label("\n").replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n");
-            _ = writeln!(out, "  n{index} [label=\"{label}\"];");
-            path.truncate(entry.depth);
-            if let Some(parent) = path.last() {
-                _ = writeln!(out, "  n{parent} -> n{index};");
+    fn root(&self) -> DumpNode {
+        let (mut root, mut open) = (DumpNode::new("unit", ""), Vec::<DumpNode>::new());
+        for entry in self.entries.iter().map(Some).chain([None]) {
+            while open.len() > entry.map_or(0, |entry| entry.depth)
+                && let Some(node) = open.pop()
+            {
+                open.last_mut().unwrap_or(&mut root).children.push(node);
             }
-            path.push(index);
+            open.extend(entry.map(|Entry { kind, text, location, .. }| {
+                DumpNode::new(kind, text).with(location.iter().map(|it| DumpNode::new("at", it)))
+            }));
         }
-        out + "}\n"
+        root
     }
 }
 
 impl Entry {
-    fn label(&self, before_location: &str) -> String {
-        let location =
-            self.location.as_ref().map(|location| format!("{before_location}{location}")).unwrap_or_default();
-        format!("{} {}", self.kind, self.text).trim_end().to_owned() + &location
+    fn line(&self) -> String {
+        let location = self.location.as_ref().map(|location| format!("  @ {location}")).unwrap_or_default();
+        format!("{}{} {}", "  ".repeat(self.depth), self.kind, self.text).trim_end().to_owned() + &location + "\n"
     }
 }

@@ -6,9 +6,9 @@ use omp_ir::{DirectiveKind, Language, TokenRange};
 use rustc_hash::FxHashMap;
 
 use super::{Effect, Effects, Site, Target, expand};
-use crate::dependence::footprint::{Context, Path, Role, Step, Storage, Use, any_in};
+use crate::dependence::footprint::{Context, Guard, Path, Role, Step, Storage, Use, any_in};
 use crate::dependence::polynomial::{Atom, Polynomial};
-use crate::dependence::solver::Relation;
+
 use crate::dependence::{Footprint, footprint};
 use crate::{Access, Attributes, Db, Home, Item, ProcedureId, Tree, tree};
 
@@ -192,14 +192,13 @@ impl Summary<'_> {
         let around = construct.into_iter().flat_map(|it| tree.ancestors(it)).map(|it| tree[it].kind);
         let outermost =
             around.filter(|kind| kind.is_worksharing() || matches!(kind, Parallel | Loop | Distribute | Target)).last();
-        let is_common = |(condition, relation): &(Polynomial, Relation)| {
-            condition
-                .atoms()
-                .all(|it| self.is_global(it) || *relation == Relation::NotNegative && !footprint.is_per_thread(it))
+        let is_common = |guard: &Guard| {
+            let mut atoms = guard.conditions.iter().flat_map(|condition| condition.0.atoms());
+            !guard.is_fatal && atoms.all(|it| self.is_global(it) || guard.is_lenient && !footprint.is_per_thread(it))
         };
         let mut guards = footprint.guards_around(access.context.guard).take(32);
         (matches!(outermost, None | Some(Parallel))
             || outermost == Some(Scope) && !matches!(access.role, Role::Clause(_)))
-            && guards.all(|guard| !guard.is_fatal && guard.conditions.iter().all(is_common))
+            && guards.all(is_common)
     }
 }

@@ -100,6 +100,25 @@ impl Type {
         self.rank() == 0 && matches!(self.class(), Integer | Logical | Real | Complex | Pointer)
     }
 
+    /// The number of elements of a one-dimensional array, if that is a known constant.
+    pub fn length(&self) -> Option<i64> {
+        use fortran::Value::Constant;
+        match self {
+            Self::C(ty) => match ty.resolved() {
+                c::Kind::Array(array) if self.rank() == 1 => match array.1 {
+                    c::Extent::Fixed(length) => length.try_into().ok(),
+                    _ => None,
+                },
+                _ => None,
+            },
+            Self::Fortran(ty) => match *ty.bounds() {
+                [(Constant(lower), Constant(upper))] => upper.checked_sub(lower)?.checked_add(1),
+                _ => None,
+            },
+            Self::Unknown => None,
+        }
+    }
+
     /// Whether its elements and `other`'s have one type, whatever their qualifiers and typedef names. A character
     /// length of `*` in `self` stands for any.
     pub fn has_same_elements(&self, other: &Self) -> bool {

@@ -118,3 +118,9 @@ void clauses(int n, int *p, double d) {
 #pragma omp single copyprivate(n) // expect: outer-sharing
   ;
 }
+
+#pragma omp declare target
+int on_device;
+#pragma omp end declare target
+#pragma omp end declare target // expect: unmatched-end
+#pragma omp begin assumes no_openmp // expect: unmatched-end

@@ -55,3 +55,21 @@ subroutine operands(n, flag)
   !$omp parallel if(n) reduction(+: n) reduction(max: flag) ! expect: invalid-operand invalid-list-item undeclared-operation
   !$omp end parallel
 end subroutine
+
+subroutine names(a)
+  dimension max(2)
+  common /t/ b
+  associate (c => a)
+    !$omp parallel private(c) reduction(max: m) ! expect: invalid-list-item undeclared-operation
+    !$omp atomic capture
+    a = a + 1; b = a
+    !$omp end parallel
+  end associate
+contains
+  subroutine inner
+    !$omp parallel shared(/t/) ! expect: invalid-list-item
+    !$omp single copyprivate(k) ! expect: invalid-operand outer-sharing
+    !$omp end single nowait
+    !$omp end parallel
+  end subroutine
+end subroutine

@@ -32,10 +32,22 @@ void loops(int n, int m, int lo, int k, double *p) {
 #pragma omp parallel for collapse(2)
   for (i = 0; i < n; i++)
     for (j = 0; j < m; j++)
-      b[i] += grid[i][j]; // expect: data-race
+      b[i] += grid[i][j]; // expect: missing-reduction
 #pragma omp parallel for firstprivate(p)
   for (i = 0; i < n; i++)
     *p = i; // expect: data-race
+
+  #pragma omp parallel for
+  for (i = 0; i < n; i++)
+    b[index_of[i] % 10] += 1; // expect: missing-reduction
+#pragma omp parallel for
+  for (i = 0; i < n; i++) {
+    if (a[i] < 0)
+      t = -a[i]; // expect: missing-private
+    else
+      t = a[i];
+    b[i] = t;
+  }
 
   // Independent, or not known to be otherwise.
 #pragma omp parallel for
@@ -172,7 +184,7 @@ static void bump(double *p) { *p += 1; }
 static void scale(double *v, int i) { v[i] *= 2; }
 static void own_slot(void) { b[omp_get_thread_num()] = 0; }
 static void checked(int i) { if (i < 0) { flag = i; abort(); } }
-static int recurse(int n) { static int depth; depth++; return n ? recurse(n - 1) : 0; }
+static int recurse(int n) { static int depth; if (n == 0) return 0; depth++; return recurse(n - 1); }
 static void counted(void) {
 #pragma omp atomic
   flag++;

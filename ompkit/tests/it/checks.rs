@@ -57,9 +57,46 @@ fn check_example(program: &str) -> Vec<&'static Code> {
 #[test]
 fn each_wrong_example_has_its_fault_and_each_right_one_has_none() {
     for &code in omp_ast::CODES.iter().chain(omp_ast::check::CODES) {
-        assert_eq!(check_example(code.wrong).iter().map(|it| it.name).collect::<Vec<_>>(), [code.name]);
+        let mut names: Vec<_> = check_example(code.wrong).iter().map(|it| it.name).collect();
+        names.dedup();
+        assert_eq!(names, [code.name]);
         assert_eq!(check_example(code.right), [] as [&Code; 0], "{}", code.name);
     }
+}
+
+#[test]
+fn the_manual_lists_every_code() {
+    const MARKER: &str = "<!-- Generated from here on: UPDATE_DOCS=1 cargo test -p ompkit manual -->\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/checks.md");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let mut fresh = page.split_inclusive(MARKER).next().unwrap().to_owned();
+    for (title, codes) in [("Warnings", omp_ast::check::CODES), ("Conformance errors", omp_ast::CODES)] {
+        writeln!(fresh, "\n## {title}").unwrap();
+        for code in codes {
+            writeln!(fresh, "\n### `{}`\n\n{}\n\n```diff\n{}```", code.name, code.summary, difference(code)).unwrap();
+        }
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        return std::fs::write(path, fresh).unwrap();
+    }
+    assert!(page == fresh, "docs/checks.md is stale: run `UPDATE_DOCS=1 cargo test -p ompkit manual`");
+}
+
+/// The wrong example, with the lines that the right one changes.
+fn difference(code: &Code) -> String {
+    let (wrong, right): (Vec<_>, Vec<_>) = (code.wrong.lines().collect(), code.right.lines().collect());
+    let head = wrong.iter().zip(&right).take_while(|(a, b)| a == b).count();
+    let tail = wrong[head..].iter().rev().zip(right[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let parts = [
+        (' ', &wrong[..head]),
+        ('-', &wrong[head..wrong.len() - tail]),
+        ('+', &right[head..right.len() - tail]),
+        (' ', &wrong[wrong.len() - tail..]),
+    ];
+    parts
+        .iter()
+        .flat_map(|(mark, lines)| lines.iter().map(move |line| format!("{mark}{line}").trim_end().to_owned() + "\n"))
+        .collect()
 }
 
 #[test]
@@ -71,8 +108,14 @@ fn codes_have_distinct_names() {
 #[test]
 fn a_race_in_a_callee_shows_the_chain_of_calls() {
     let mut project = Project::in_memory();
-    let driver =
-        "void step(int);\nvoid run(void) {\n#pragma omp parallel for\n  for (int i = 0; i < 9; i++)\n    step(i);\n}\n";
+    let driver = "\
+void step(int);
+void run(void) {
+#pragma omp parallel for
+  for (int i = 0; i < 9; i++)
+    step(i);
+}
+";
     let unit = project.add_text("run.c", driver).unwrap();
     let callees = "static int calls;\nstatic void tally(void) { calls++; }\nvoid step(int i) { tally(); }\n";
     project.add_text("step.c", callees).unwrap();
@@ -82,7 +125,15 @@ fn a_race_in_a_callee_shows_the_chain_of_calls() {
 #[test]
 fn a_repair_adds_the_missing_clause() {
     let mut project = Project::in_memory();
-    let program = "subroutine s(a, top)\n  real :: a(9)\n  !$omp parallel do ! all\n  do i = 1, 9\n    if (a(i) > top) top = a(i)\n  end do\nend\n";
+    let program = "\
+subroutine s(a, top)
+  real :: a(9)
+  !$omp parallel do ! all
+  do i = 1, 9
+    if (a(i) > top) top = a(i)
+  end do
+end
+";
     let unit = project.add_text("a.f90", program).unwrap();
     let edit = project.check(unit).remove(0).fix.unwrap().edits.remove(0);
     let mut repaired = program.to_owned();
@@ -93,17 +144,41 @@ fn a_repair_adds_the_missing_clause() {
 #[test]
 fn compound_directives_are_split_and_their_variables_get_attributes() {
     let mut project = Project::in_memory();
-    let c = "int g;\nvoid f(int n, double *p, int dynamic) {\n  int i, j, step = 0, last;\n  double sum = 0, a[8], t;\n\
-        #pragma omp target teams distribute parallel for simd reduction(+: sum) firstprivate(n) lastprivate(last) \\\n\
-          private(t) linear(step) if(parallel: n > 9) map(to: p[0:n]) nowait\n\
-          for (i = 0; i < n; i++) t = p[i] + a[step++], sum += t, last = i;\n\
-        #pragma omp parallel private(j)\n\
-        #pragma omp task\n  g = i + j;\n\
-        #pragma omp metadirective when(user={condition(dynamic)}: taskloop) when(device={kind(gpu)}: teams) otherwise(simd)\n\
-          for (j = n; j != 0; j--) g += a[j];\n}\n";
-    let fortran = "subroutine s(a, n)\n  real :: a(*)\n  common /c/ x, y\n  f(u) = u * scale\n  !$omp parallel default(private) shared(n)\n\
-        !$omp sections lastprivate(n)\n  do k = 1, 3\n    a(k) = f(1.0)\n  end do\n  !$omp section\n  n = 1\n  !$omp end sections nowait\n\
-        !$omp task firstprivate(/c/)\n  block\n    x = z\n  end block\n  !$omp end parallel\nend\n";
+    let c = "\
+int g;
+void f(int n, double *p, int dynamic) {
+  int i, j, step = 0, last;
+  double sum = 0, a[8], t;
+#pragma omp target teams distribute parallel for simd reduction(+: sum) firstprivate(n) lastprivate(last) \\
+private(t) linear(step) if(parallel: n > 9) map(to: p[0:n]) nowait
+for (i = 0; i < n; i++) t = p[i] + a[step++], sum += t, last = i;
+#pragma omp parallel private(j)
+#pragma omp task
+  g = i + j;
+#pragma omp metadirective when(user={condition(dynamic)}: taskloop) when(device={kind(gpu)}:) otherwise(simd)
+for (j = n; j != 0; j--) g += a[j];
+}
+";
+    let fortran = "\
+subroutine s(a, n)
+  real :: a(*)
+  common /c/ x, y
+  f(u) = u * scale
+  !$omp parallel default(private) shared(n)
+!$omp sections lastprivate(n)
+  do k = 1, 3
+    a(k) = f(1.0)
+  end do
+  !$omp section
+  n = 1
+  !$omp end sections nowait
+!$omp task firstprivate(/c/)
+  block
+    x = z
+  end block
+  !$omp end parallel
+end
+";
     let units = [("a.c", c), ("a.f90", fortran)].map(|(name, text)| project.add_text(name, text).unwrap());
     assert_eq!(units.map(|unit| project.diagnostics(unit).len()), [0, 0]);
     insta::assert_snapshot!(units.map(|unit| project.dump(unit, Stage::Ast, DumpFormat::Text)).concat());

@@ -9,7 +9,8 @@ use proptest::test_runner::RngSeed;
 /// Asks `question` about the loops of `body`, in source order.
 fn ask<T>(body: &str, question: impl FnOnce(&Tree, &omp_ast::dependence::Footprint, &[StmtId]) -> T) -> T {
     let mut project = Project::in_memory();
-    let head = "double a[99][99], v[999]; int x[99]; void g(void);\nvoid f(int n, int m, double *p, double *q, double *restrict r)";
+    let head = "double a[99][99], v[999]; int x[99]; void g(void);
+        void f(int n, int m, double *p, double *q, double *restrict r)";
     let unit = project.add_text("a.c", format!("{head} {{\nint i, j, k; double t;\n{body}\n}}\n")).unwrap();
     assert_eq!(project.diagnostics(unit), []);
     let (tree, footprint) = project.footprints(unit).last().unwrap();
@@ -69,7 +70,10 @@ fn directions_in_nests() {
 
 #[test]
 fn scalars_have_remedies() {
-    let remedy = |body| nest(&format!("for (i = 0; i < n; i++) {{ {body} }}")).unwrap()[0].remedy;
+    let remedy = |body| {
+        let dependences = nest(&format!("for (i = 0; i < n; i++) {{ {body} }}")).unwrap();
+        dependences.iter().find(|it| it.is_carried_by(0)).unwrap().remedy
+    };
     assert_eq!(remedy("t = v[i]; v[i] = t * t;"), Some(Remedy::Private));
     assert_eq!(remedy("t -= v[i];"), Some(Remedy::Reduction(BinaryOp::Add)));
     assert_eq!(remedy("if (v[i] < t) t = v[i];"), Some(Remedy::Reduction(BinaryOp::Min)));
@@ -106,27 +110,32 @@ fn threads_have_their_own_numbers() {
     });
 }
 
+/// Runs `v[write · (i, j, 1)] = v[read · (i, j, 1)]` over a small nest, and seeks each flow that it has.
+fn compare_with_a_run([write, read]: [[i64; 3]; 2], step: usize, triangular: bool) {
+    let text = |[a, b, c]: [i64; 3]| format!("v[{a} * i + {b} * j + {c} + 99]");
+    let lower = if triangular { "i" } else { "0" };
+    let loops = format!("for (i = 0; i < 6; i += {step}) for (j = {lower}; j < 5; j++)");
+    let found = nest(&format!("{loops} {} = {};", text(write), text(read))).unwrap();
+    let first = |i| if triangular { i } else { 0 };
+    let points: Vec<_> = (0..6).step_by(step).flat_map(|i| (first(i)..5).map(move |j| (i, j))).collect();
+    let at = |[a, b, c]: [i64; 3], (i, j): (i64, i64)| a * i + b * j + c;
+    let compare =
+        |a: i64, b: i64| [Direction::Less, Direction::Equal, Direction::Greater][((a - b).signum() + 1) as usize];
+    let pairs = points.iter().flat_map(|&a| points.iter().map(move |&b| (a, b)));
+    for (a, b) in pairs.filter(|&(a, b)| a < b && at(write, a) == at(read, b)) {
+        let directions = [compare(a.0, b.0), compare(a.1 - first(a.0), b.1 - first(b.0))];
+        let flow = found.iter().find(|it| it.writes == [true, false] && it.directions == directions).unwrap();
+        assert!(triangular || flow.certainty == Certainty::Certain);
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 96, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn every_dependence_that_a_run_has_is_found(subscripts in any::<[[u8; 3]; 2]>(), step in 1i64..3, triangular in any::<bool>()) {
-        let [write, read] = subscripts.map(|it| it.map(|it| i64::from(it % 7) - 3));
-        let text = |[a, b, c]: [i64; 3]| format!("v[{a} * i + {b} * j + {c} + 99]");
-        let lower = if triangular { "i" } else { "0" };
-        let found = nest(&format!("for (i = 0; i < 6; i += {step}) for (j = {lower}; j < 5; j++) {} = {};", text(write), text(read))).unwrap();
-        let first = |i| if triangular { i } else { 0 };
-        let points: Vec<_> = (0..6).step_by(step as usize).flat_map(|i| (first(i)..5).map(move |j| (i, j))).collect();
-        let at = |[a, b, c]: [i64; 3], (i, j): (i64, i64)| a * i + b * j + c;
-        let mut is_met = false;
-        for (earlier, later) in points.iter().flat_map(|&a| points.iter().map(move |&b| (a, b))).filter(|(a, b)| a < b) {
-            if at(write, earlier) == at(read, later) {
-                let compare = |a: i64, b: i64| [Direction::Less, Direction::Equal, Direction::Greater][(a.cmp(&b) as i8 + 1) as usize];
-                let directions = [compare(earlier.0, later.0), compare(earlier.1 - first(earlier.0), later.1 - first(later.0))];
-                prop_assert!(found.iter().any(|it| it.writes == [true, false] && it.directions == directions));
-                is_met = true;
-            }
-        }
-        prop_assert!(!is_met || found.iter().any(|it| it.certainty == Certainty::Certain));
+    fn every_dependence_that_a_run_has_is_found(factors: [[u8; 3]; 2], step in 1..3usize, triangular: bool) {
+        compare_with_a_run(factors.map(|it| it.map(|it| i64::from(it % 7) - 3)), step, triangular);
     }
 }

@@ -272,7 +272,10 @@ impl Checker<'_> {
 
     /// The length of the dimension that a subscript of the C array `base` selects from, if known.
     fn extent(&self, base: ExprId) -> Option<i64> {
-        let is_section = |it: ExprId| matches!(&self.tree[it].kind, ExprKind::Index { subscripts, .. } if matches!(subscripts[..], [Subscript::Section { .. }]));
+        let is_section = |it: ExprId| match &self.tree[it].kind {
+            ExprKind::Index { subscripts, .. } => matches!(subscripts[..], [Subscript::Section { .. }]),
+            _ => false,
+        };
         let mut path: Vec<_> = self.tree.designator_path(base).collect();
         let sections = path.iter().rposition(|&it| is_section(it)).map_or(0, |outermost| outermost + 1);
         // The type of a section is not that of an element, so go down from the array before the first one.
