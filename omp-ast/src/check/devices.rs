@@ -1,85 +1,74 @@
 //! Mistakes in mapping, which go unseen when the host runs a `target` region itself.
 
 use omp_ir::DirectiveKind::*;
-use omp_ir::{Clause, ClauseKind, Code, Keyword, Language, MapType, TokenKind};
+use omp_ir::{Clause, ClauseKind, Keyword, Language, MapType, TokenKind};
 use rustc_hash::FxHashMap;
 
+use super::Context;
+use super::built_in::{Finding, own};
 use super::codes::{LOST_DEVICE_WRITE, UNMAPPED_POINTER};
-use super::flow::Flow;
+use super::flow::{Flow, WINDOW};
 use super::privates::is_deliberate;
-use super::{Check, Context, Report};
 use crate::dependence::footprint::{Role, Step, Storage, Use};
 use crate::{
     Access, Attributes, ConstructId, Db, ExprId, ExprKind, Item, ItemDiagnostic, Rule, Sharing, StmtKind, SymbolId,
     Tree, TypeClass, UnaryOp, Unit, Variable,
 };
 
-pub(super) struct Devices;
-
-impl Check for Devices {
-    fn codes(&self) -> &[&'static Code] {
-        static CODES: &[&Code] = &[&LOST_DEVICE_WRITE, &UNMAPPED_POINTER];
-        CODES
+pub(super) fn check(context: &Context<'_>, flow: &Flow<'_>, found: &mut Vec<Finding>) {
+    let tree = context.tree;
+    let mut targets = tree.constructs.iter().filter(|(id, it)| it.kind == Target && context.is_sound(*id)).peekable();
+    if targets.peek().is_none() {
+        return;
     }
-
-    fn needs_directives(&self) -> bool {
-        true
-    }
-
-    fn check(&self, context: &Context<'_>, report: &mut Report) {
-        let tree = context.tree;
-        let mut targets =
-            tree.constructs.iter().filter(|(id, it)| it.kind == Target && context.is_sound(*id)).peekable();
-        let Some(flow) = targets.peek().and_then(|_| context.flow()) else { return };
-        let mut listings = FxHashMap::<_, Vec<_>>::default();
-        for (id, construct) in tree.constructs.iter() {
-            for clause in construct
-                .clauses
+    let mut listings = FxHashMap::<_, Vec<_>>::default();
+    for (id, construct) in tree.constructs.iter() {
+        for clause in construct
+            .clauses
+            .iter()
+            .filter(|it| construct.kind.accepts(ClauseKind::Device) && it.kind != ClauseKind::Depend)
+        {
+            clause
+                .list()
                 .iter()
-                .filter(|it| construct.kind.accepts(ClauseKind::Device) && it.kind != ClauseKind::Depend)
-            {
-                clause
-                    .list()
-                    .iter()
-                    .flat_map(|&it| tree.item_variables(it))
-                    .for_each(|it| listings.entry(it).or_default().push((id, clause)));
-            }
+                .flat_map(|&it| tree.item_variables(it))
+                .for_each(|it| listings.entry(it).or_default().push((id, clause)));
         }
-        let is_unified = [ClauseKind::UnifiedSharedMemory, ClauseKind::SelfMaps]
-            .into_iter()
-            .any(|it| tree.requirement(it).is_some());
-        let allocated = allocated_pointers(tree);
-        for (target, _) in targets {
-            for &variable in &context.analysis().facts[target].variables {
-                let listings = listings.get(&variable.symbol).map_or(&[][..], Vec::as_slice);
-                let used = Used { context, tree, flow, target, variable, listings };
-                let found = match (variable.sharing, variable.rule) {
-                    (Sharing::Firstprivate, Rule::Implicit) => used.lost_scalar(),
-                    _ if is_unified || tree[variable.symbol].has(Attributes::DECLARE_TARGET) => None,
-                    (Sharing::Mapped, Rule::Implicit) if listings.is_empty() => {
-                        used.unmapped(allocated.get(&variable.symbol).copied())
-                    }
-                    (Sharing::Mapped, _) => used.never_copied_back(),
-                    _ => None,
-                };
-                found.into_iter().for_each(|diagnostic| report.add(context, diagnostic));
-            }
+    }
+    let is_unified =
+        [ClauseKind::UnifiedSharedMemory, ClauseKind::SelfMaps].into_iter().any(|it| tree.requirement(it).is_some());
+    let allocated = allocated_pointers(tree);
+    let keeps_data = tree.constructs.values().any(|it| matches!(it.kind, TargetData | TargetEnterData));
+    for (target, _) in targets {
+        for &variable in &context.analysis().facts[target].variables {
+            let listings = listings.get(&variable.symbol).map_or(&[][..], Vec::as_slice);
+            let used = Used { context, tree, flow, target, variable, listings };
+            let diagnostic = match (variable.sharing, variable.rule) {
+                (Sharing::Firstprivate, Rule::Implicit) => used.lost_scalar(),
+                _ if is_unified || tree[variable.symbol].has(Attributes::DECLARE_TARGET) => None,
+                (Sharing::Mapped, Rule::Implicit) if listings.is_empty() && !keeps_data => {
+                    used.unmapped(allocated.get(&variable.symbol).copied())
+                }
+                (Sharing::Mapped, _) if listings.len() <= WINDOW => used.never_copied_back(),
+                _ => None,
+            };
+            found.extend(diagnostic.map(own));
         }
     }
 }
 
 /// A variable of one `target` construct.
-struct Used<'a, 'db> {
-    context: &'a Context<'db>,
+struct Used<'a> {
+    context: &'a Context<'a>,
     tree: &'a Tree,
-    flow: &'a Flow<'db>,
+    flow: &'a Flow<'a>,
     target: ConstructId,
     variable: Variable,
     /// The clauses of device constructs that list it.
     listings: &'a [(ConstructId, &'a Clause<ExprId>)],
 }
 
-impl Used<'_, '_> {
+impl Used<'_> {
     fn original(&self) -> Storage {
         Storage::of(self.tree, self.context.analysis(), self.tree[self.target].parent, self.variable.symbol)
     }
@@ -91,7 +80,7 @@ impl Used<'_, '_> {
     /// The next thing that the host does with what `write` set, if that is to read it.
     fn host_read(&self, write: &Use) -> Option<&Use> {
         let later = self.flow.uses_of(self.original(), self.flow.around(self.tree, self.target)[1].clone());
-        let mut later = later.filter(|it| is_deliberate(it) && !self.is_on_device(it));
+        let mut later = later.take(WINDOW).filter(|it| is_deliberate(it) && !self.is_on_device(it));
         let next =
             later.find(|it| it.location.is_indirect() == write.location.is_indirect() || it.access.may_write())?;
         matches!(next.access, Access::Read | Access::Update).then_some(next)
@@ -157,10 +146,7 @@ impl Used<'_, '_> {
 
     /// Whether a procedure of the program's own, which may move data, is called among `orders`.
     fn calls_program(&self, orders: std::ops::Range<u32>) -> bool {
-        let calls = &self.flow.footprint.calls;
-        let mut calls =
-            calls[calls.partition_point(|it| it.order < orders.start)..].iter().take_while(|it| it.order < orders.end);
-        calls.any(|call| {
+        self.flow.footprint.calls_in(orders).iter().any(|call| {
             call.callee.is_none_or(|it| {
                 !self.tree[it].has(Attributes::SYSTEM) || self.tree[it].name.as_bytes().starts_with(b"omp_target")
             })
@@ -169,7 +155,7 @@ impl Used<'_, '_> {
 
     /// Whether a procedure of the program's own, which may map it, is given the pointer among `orders`.
     fn is_passed(&self, orders: std::ops::Range<u32>) -> bool {
-        let calls = self.flow.footprint.calls.iter().filter(|call| orders.contains(&call.order));
+        let calls = self.flow.footprint.calls_in(orders).iter();
         let mut calls = calls.filter(|call| {
             call.callee.is_none_or(|it| {
                 !self.tree[it].has(Attributes::SYSTEM) || self.tree[it].name.as_bytes().starts_with(b"omp_")
@@ -190,7 +176,7 @@ impl Used<'_, '_> {
             .find(|it| it.location.is_indirect() && it.access != Access::Address)
             .filter(|_| tree.language == Language::C)?;
         let before = self.flow.around(tree, self.target)[0].clone();
-        let maps_earlier = tree.constructs.values().any(|it| matches!(it.kind, TargetData | TargetEnterData));
+
         let is_host_memory = match is_allocated {
             Some(is_allocated) => {
                 is_allocated && !symbol.has(Attributes::STATIC | Attributes::PARAMETER) && !self.is_passed(before)
@@ -205,7 +191,7 @@ impl Used<'_, '_> {
         let diagnostic = ItemDiagnostic::new(&UNMAPPED_POINTER, access.range, message)
             .with_label(tree[self.target].directive, "only the pointer's value goes to the device")
             .with_help(format!("map what it points to: `map({}[0:length])`", symbol.name));
-        (symbol.ty.is_pointer() && is_host_memory && !maps_earlier && !is_repointed).then_some(diagnostic)
+        (symbol.ty.is_pointer() && is_host_memory && !is_repointed).then_some(diagnostic)
     }
 }
 

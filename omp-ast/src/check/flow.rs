@@ -15,20 +15,20 @@ use crate::{ConstructId, ProcedureKind, Tree};
 /// How many neighbouring accesses of a variable each is compared with. It keeps the checks linear.
 pub(super) const WINDOW: usize = 128;
 
-pub(super) struct Flow<'db> {
-    pub footprint: &'db Footprint,
+pub(super) struct Flow<'f> {
+    pub footprint: &'f Footprint,
     /// In order.
-    pub uses: Vec<Cow<'db, Use>>,
+    pub uses: Vec<Cow<'f, Use>>,
     /// The calls that matter to the constructs, in order. Their accesses are among `uses`.
-    pub calls: Vec<(&'db Call, Expansion)>,
+    pub calls: Vec<(&'f Call, Expansion)>,
     /// Where code synchronises by hand, in order.
     pub handshakes: Vec<u32>,
     by_storage: FxHashMap<Storage, Vec<usize>>,
 }
 
-impl<'db> Flow<'db> {
-    pub fn new(context: &Context<'db>) -> Self {
-        let (tree, footprint) = (context.tree, context.footprint());
+impl<'f> Flow<'f> {
+    pub fn new(context: &Context<'_>, footprint: &'f Footprint) -> Self {
+        let tree = context.tree;
         let has_tasks = tree.constructs.values().any(|construct| construct.kind == DirectiveKind::Task);
         let (mut uses, mut handshakes): (Vec<_>, _) =
             (footprint.uses.iter().map(Cow::Borrowed).collect(), footprint.handshakes.clone());
@@ -58,7 +58,7 @@ impl<'db> Flow<'db> {
         self.uses[first..].iter().map(|access| &**access).take_while(move |access| access.order < orders.end)
     }
 
-    pub fn calls_in(&self, orders: Range<u32>) -> &[(&'db Call, Expansion)] {
+    pub fn calls_in(&self, orders: Range<u32>) -> &[(&'f Call, Expansion)] {
         let before = |order| self.calls.partition_point(|call| call.0.order < order);
         &self.calls[before(orders.start)..before(orders.end)]
     }

@@ -4,6 +4,7 @@
 //! the same [`Check`] trait as those of [`BUILT_IN`].
 
 mod barriers;
+mod built_in;
 mod codes;
 mod devices;
 mod flow;
@@ -16,9 +17,10 @@ mod teams;
 use std::cell::OnceCell;
 
 pub use codes::CODES;
-use flow::Flow;
+
 use omp_ir::{Category, Code, Diagnostic, Span, TokenRange};
 
+use crate::dependence::footprint::any_in;
 use crate::dependence::{Footprint, footprint};
 use crate::{
     Analysis, Construct, ConstructId, Db, Item, ItemDiagnostic, SymbolKind, Tree, Unit, analysis, has_directive, tree,
@@ -42,14 +44,7 @@ pub trait Check: Send + Sync {
 }
 
 /// The checks that ompkit has.
-pub static BUILT_IN: &[&dyn Check] = &[
-    &teams::TeamRaces,
-    &tasks::TaskRaces,
-    &privates::Privates,
-    &barriers::Barriers,
-    &devices::Devices,
-    &sentinels::Sentinels,
-];
+pub static BUILT_IN: &[&dyn Check] = &[&built_in::BuiltIn];
 
 /// What `checks` find in `unit`, item by item.
 pub fn run(db: &dyn Db, unit: Unit, checks: &[&dyn Check]) -> Vec<Diagnostic<Span>> {
@@ -102,12 +97,13 @@ pub struct Context<'db> {
     pub item: Item<'db>,
     /// Its tree.
     pub tree: &'db Tree,
-    flow: OnceCell<Flow<'db>>,
+    /// Where its errors start, in order.
+    errors: OnceCell<Vec<u32>>,
 }
 
 impl<'db> Context<'db> {
     fn new(db: &'db dyn Db, item: Item<'db>) -> Self {
-        Self { db, item, tree: tree(db, item), flow: OnceCell::new() }
+        Self { db, item, tree: tree(db, item), errors: OnceCell::new() }
     }
 
     /// Its references and data sharing.
@@ -127,24 +123,19 @@ impl<'db> Context<'db> {
 
     /// Whether `construct`, and the directives around it, were understood.
     pub fn is_sound(&self, construct: ConstructId) -> bool {
-        let range = self.tree[construct].range;
-        let mut faults = self.tree.diagnostics.iter().chain(&self.analysis().diagnostics);
-        self.tree.ancestors(construct).all(|it| !self.tree[it].faulty)
-            && !faults.any(|it| it.is_error() && range.contains(it.location.start))
+        let errors = self.errors.get_or_init(|| {
+            let faults = self.tree.diagnostics.iter().chain(&self.analysis().diagnostics);
+            let mut errors: Vec<_> = faults.filter(|it| it.is_error()).map(|it| it.location.start).collect();
+            errors.sort_unstable();
+            errors
+        });
+        self.tree.ancestors(construct).all(|it| !self.tree[it].faulty) && !any_in(errors, self.tree[construct].range)
     }
 
-    /// Gives `diagnostic` its places in the source. A repair inside a macro's expansion is dropped.
-    pub fn locate(&self, mut diagnostic: ItemDiagnostic) -> Diagnostic<Span> {
+    /// Whether no macro yields `range`, or for an empty one the token after it, so that an edit can go there.
+    pub fn is_spelled(&self, range: TokenRange) -> bool {
         let origins = self.item.origins(self.db);
-        let is_spelled =
-            |range: TokenRange| (range.start..range.end.max(range.start + 1)).all(|it| origins.expansion(it).is_none());
-        diagnostic.fix = diagnostic.fix.filter(|fix| fix.edits.iter().all(|edit| is_spelled(edit.location)));
-        diagnostic.map(|range| origins.span(range))
-    }
-
-    /// The flow of an item that has a construct.
-    fn flow(&self) -> Option<&Flow<'db>> {
-        (!self.tree.constructs.is_empty()).then(|| self.flow.get_or_init(|| Flow::new(self)))
+        (range.start..range.end.max(range.start + 1)).all(|token| origins.expansion(token).is_none())
     }
 }
 
@@ -153,9 +144,10 @@ impl<'db> Context<'db> {
 pub struct Report(Vec<Diagnostic<Span>>);
 
 impl Report {
-    /// Adds a diagnostic about the tokens of the item that is being checked.
-    pub fn add(&mut self, context: &Context<'_>, diagnostic: ItemDiagnostic) {
-        self.0.push(context.locate(diagnostic));
+    /// Adds a diagnostic about the tokens of the item that is being checked. A repair inside a macro is dropped.
+    pub fn add(&mut self, context: &Context<'_>, mut diagnostic: ItemDiagnostic) {
+        diagnostic.fix = diagnostic.fix.filter(|fix| fix.edits.iter().all(|edit| context.is_spelled(edit.location)));
+        self.0.push(diagnostic.map(|range| context.span(range)));
     }
 
     /// Adds a diagnostic about any text.

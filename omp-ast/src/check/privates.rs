@@ -1,54 +1,39 @@
 //! Private copies that are read before they are set, or whose values are expected in the original.
 
-use omp_ir::{ClauseKind, Code, DirectiveKind, Language};
+use omp_ir::{ClauseKind, DirectiveKind, Language};
 
+use super::Context;
+use super::built_in::{Finding, own};
 use super::codes::{LOST_PRIVATE_VALUE, MODIFIED_LOOP_VARIABLE, UNINITIALIZED_PRIVATE};
 use super::flow::Flow;
-use super::{Check, Context, Report};
 use crate::dependence::footprint::{Role, Storage, Use};
 use crate::{
     Access, Attributes, ConstructId, Home, ItemDiagnostic, ProcedureKind, Rule, Sharing, Tree, TypeClass, Variable,
 };
 
-pub(super) struct Privates;
-
-impl Check for Privates {
-    fn codes(&self) -> &[&'static Code] {
-        static CODES: &[&Code] = &[&UNINITIALIZED_PRIVATE, &LOST_PRIVATE_VALUE, &MODIFIED_LOOP_VARIABLE];
-        CODES
-    }
-
-    fn needs_directives(&self) -> bool {
-        true
-    }
-
-    fn check(&self, context: &Context<'_>, report: &mut Report) {
-        let Some(flow) = context.flow() else { return };
-        let tree = context.tree;
-        for (id, _) in
-            flow.footprint.constructs.iter().filter(|&(id, _)| tree[id].body.is_some() && context.is_sound(id))
+pub(super) fn check(context: &Context<'_>, flow: &Flow<'_>, found: &mut Vec<Finding>) {
+    let tree = context.tree;
+    for (id, _) in flow.footprint.constructs.iter().filter(|&(id, _)| tree[id].body.is_some() && context.is_sound(id)) {
+        let facts = &context.analysis().facts[id];
+        for &variable in
+            facts.variables.iter().filter(|it| it.sharing.is_private() && facts.attributes(it.symbol).count() == 1)
         {
-            let facts = &context.analysis().facts[id];
-            for &variable in
-                facts.variables.iter().filter(|it| it.sharing.is_private() && facts.attributes(it.symbol).count() == 1)
-            {
-                let copy = PrivateCopy { context, tree, flow, id, variable };
-                copy.unset_read().into_iter().chain(copy.lost_value()).for_each(|it| report.add(context, it));
-            }
-            modified_counters(context, flow, id, report);
+            let copy = PrivateCopy { context, tree, flow, id, variable };
+            found.extend(copy.unset_read().into_iter().chain(copy.lost_value()).map(own));
         }
+        modified_counters(context, flow, id, found);
     }
 }
 
-struct PrivateCopy<'a, 'db> {
-    context: &'a Context<'db>,
+struct PrivateCopy<'a> {
+    context: &'a Context<'a>,
     tree: &'a Tree,
-    flow: &'a Flow<'db>,
+    flow: &'a Flow<'a>,
     id: ConstructId,
     variable: Variable,
 }
 
-impl PrivateCopy<'_, '_> {
+impl PrivateCopy<'_> {
     fn uses(&self) -> impl Iterator<Item = &Use> + Clone {
         self.flow
             .uses_of(Storage::Automatic(self.variable.symbol, Some(self.id)), self.flow.orders(self.id))
@@ -129,6 +114,7 @@ impl PrivateCopy<'_, '_> {
             }
         };
         let clause = match construct.kind {
+            _ if !is_lost => return None,
             _ if matches!(write.role, Role::Accumulates(_)) => "`reduction`",
             DirectiveKind::Target => return None,
             _ if construct.name.iter().any(|leaf| leaf.accepts(ClauseKind::Lastprivate)) => "`lastprivate`",
@@ -143,7 +129,7 @@ impl PrivateCopy<'_, '_> {
         .with_label(write.range, "this sets the copy")
         .with_label(tree.reason(self.id, self.variable), format!("it is {}: {why}", self.variable.sharing))
         .with_help(format!("to keep the value, use {clause}"));
-        is_lost.then_some(diagnostic)
+        Some(diagnostic)
     }
 
     fn starts_unset(&self, original: Storage) -> bool {
@@ -164,7 +150,7 @@ pub(super) fn is_deliberate(access: &Use) -> bool {
     access.access != Access::Read || !matches!(access.role, Role::Clause(_))
 }
 
-fn modified_counters(context: &Context<'_>, flow: &Flow<'_>, id: ConstructId, report: &mut Report) {
+fn modified_counters(context: &Context<'_>, flow: &Flow<'_>, id: ConstructId, found: &mut Vec<Finding>) {
     let (tree, analysis) = (context.tree, context.analysis());
     let loops = analysis.facts[id].nest.iter().flat_map(|nest| &nest.loops).filter(|_| tree.inner_leaf(id).is_none());
     for counted in loops {
@@ -178,10 +164,9 @@ fn modified_counters(context: &Context<'_>, flow: &Flow<'_>, id: ConstructId, re
         if let Some(change) = uses.find(is_change) {
             let message = format!("the loop's body changes its iteration variable `{}`", tree[counted.variable].name);
             let diagnostic = ItemDiagnostic::new(&MODIFIED_LOOP_VARIABLE, change.range, message);
-            report.add(
-                context,
-                diagnostic.with_label(tree[id].directive, "this fixes the iterations before the loop starts"),
-            );
+            found.push(own(
+                diagnostic.with_label(tree[id].directive, "this fixes the iterations before the loop starts")
+            ));
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Says what a race most likely lacks, and shows both accesses.
 
-use omp_ir::{ClauseKind, Diagnostic, DirectiveKind, Keyword, Safety, Span, TokenRange};
+use omp_ir::{ClauseKind, DirectiveKind, Keyword, Safety, TokenRange};
 
 use super::Context;
+use super::built_in::{Anchor, Finding, own};
 use super::codes::*;
 use super::flow::Flow;
 use super::teams::Executor;
@@ -22,7 +23,7 @@ pub(super) struct Race<'a> {
 }
 
 impl Race<'_> {
-    pub fn describe(&self, context: &Context<'_>, flow: &Flow<'_>) -> Diagnostic<Span> {
+    pub fn describe(&self, context: &Context<'_>, flow: &Flow<'_>) -> Finding {
         let (tree, write) = (context.tree, self.write);
         let agent = match tree[self.root].kind {
             DirectiveKind::Teams => "team",
@@ -47,10 +48,7 @@ impl Race<'_> {
             None => diagnostic.with_label(tree[self.root].directive, format!("several {agent}s run this")),
         };
         let trails = [Some(write), (self.other.trail != write.trail).then_some(self.other)];
-        trails
-            .into_iter()
-            .flatten()
-            .fold(context.locate(diagnostic), |diagnostic, access| follow(context, diagnostic, access))
+        trails.into_iter().flatten().fold(own(diagnostic), follow)
     }
 
     fn classify(&self, context: &Context<'_>, flow: &Flow<'_>, agent: &str) -> ItemDiagnostic {
@@ -244,23 +242,15 @@ pub(super) fn verb(access: &Use) -> &'static str {
 }
 
 /// Labels the calls that lead to an access in a callee, and that access.
-pub(super) fn follow(context: &Context<'_>, diagnostic: Diagnostic<Span>, access: &Use) -> Diagnostic<Span> {
-    label_trail(context, diagnostic, access.trail.as_deref().unwrap_or_default(), &format!("{} it here", verb(access)))
+pub(super) fn follow(finding: Finding, access: &Use) -> Finding {
+    label_trail(finding, access.trail.as_deref().unwrap_or_default(), &format!("{} it here", verb(access)))
 }
 
-pub(super) fn label_trail(
-    context: &Context<'_>,
-    mut diagnostic: Diagnostic<Span>,
-    trail: &[Site],
-    action: &str,
-) -> Diagnostic<Span> {
-    for (index, site) in trail.iter().enumerate() {
+pub(super) fn label_trail(finding: Finding, trail: &[Site], action: &str) -> Finding {
+    trail.iter().enumerate().fold(finding, |finding, (index, &site)| {
         let action = trail.get(index + 1).map_or(action.to_owned(), |next| format!("calls `{}` here", next.procedure));
-        if let Some(span) = site.span(context.db) {
-            diagnostic = diagnostic.with_label(span, format!("`{}` {action}", site.procedure));
-        }
-    }
-    diagnostic
+        finding.with_label(Anchor::Callee(site), format!("`{}` {action}", site.procedure))
+    })
 }
 
 fn identifier(operator: BinaryOp) -> Keyword {

@@ -2,13 +2,14 @@
 
 use la_arena::ArenaMap;
 use omp_ir::DirectiveKind::*;
-use omp_ir::{ClauseKind, Code, DependenceType, Diagnostic, Keyword, Language, Span, TokenRange};
+use omp_ir::{ClauseKind, DependenceType, Keyword, Language, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Context;
+use super::built_in::{Finding, own};
 use super::codes::{DANGLING_TASK_VARIABLE, TASK_RACE};
 use super::flow::{Flow, WINDOW, exclude_each_other, is_serial};
 use super::races::{follow, name_of, verb};
-use super::{Check, Context, Report};
 use crate::dependence::footprint::{LoopId, Role, Storage, Use, any_in};
 use crate::dependence::meeting::{self, Meeting, Spacing, Verdict};
 use crate::dependence::solver::Relation;
@@ -19,41 +20,30 @@ const SIBLINGS: usize = u64::BITS as usize;
 /// How many systems are solved for one task.
 const BUDGET: usize = 512;
 
-pub(super) struct TaskRaces;
-
-impl Check for TaskRaces {
-    fn codes(&self) -> &[&'static Code] {
-        static CODES: &[&Code] = &[&TASK_RACE, &DANGLING_TASK_VARIABLE];
-        CODES
+pub(super) fn check(context: &Context<'_>, flow: &Flow<'_>, found: &mut Vec<Finding>) {
+    let tree = context.tree;
+    let tasks = tree.constructs.iter().filter(|(id, it)| it.kind == Task && !is_serial(tree, *id)).map(|it| it.0);
+    let tasks: Vec<_> = tasks.collect();
+    if tasks.is_empty() {
+        return;
     }
-
-    fn needs_directives(&self) -> bool {
-        true
-    }
-
-    fn check(&self, context: &Context<'_>, report: &mut Report) {
-        let tree = context.tree;
-        let tasks = tree.constructs.iter().filter(|(id, it)| it.kind == Task && !is_serial(tree, *id)).map(|it| it.0);
-        let tasks: Vec<_> = tasks.collect();
-        let Some(flow) = tasks.first().and_then(|_| context.flow()) else { return };
-        let graph = Graph::new(tree, flow);
-        let mut reported = FxHashSet::default();
-        for task in tasks
-            .into_iter()
-            .filter(|&task| is_deferred(tree, flow, task) && graph.nodes.get(task).is_some() && context.is_sound(task))
-        {
-            graph.dangling(context, task, report);
-            let mut budget = BUDGET;
-            for access in flow.uses_in(flow.orders(task)).filter(|access| graph.is_sure(access)) {
-                let storage = access.location.storage;
-                if !storage.is_per_thread(tree, Some(task))
-                    && !reported.contains(&storage)
-                    && budget > 0
-                    && let Some(other) = graph.conflict(task, access, &mut budget)
-                {
-                    reported.insert(storage);
-                    report.add_located(graph.describe(context, task, access, other));
-                }
+    let graph = Graph::new(tree, flow);
+    let mut reported = FxHashSet::default();
+    for task in tasks
+        .into_iter()
+        .filter(|&task| is_deferred(tree, flow, task) && graph.nodes.get(task).is_some() && context.is_sound(task))
+    {
+        graph.dangling(context, task, found);
+        let mut budget = BUDGET;
+        for access in flow.uses_in(flow.orders(task)).filter(|access| graph.is_sure(access)) {
+            let storage = access.location.storage;
+            if !storage.is_per_thread(tree, Some(task))
+                && !reported.contains(&storage)
+                && budget > 0
+                && let Some(other) = graph.conflict(task, access, &mut budget)
+            {
+                reported.insert(storage);
+                found.push(graph.describe(task, access, other));
             }
         }
     }
@@ -288,7 +278,7 @@ impl<'a> Graph<'a> {
                 .is_some_and(|mut it| !is_rare(&it) && it.solve(later.as_slice()) == Verdict::Certainly)
     }
 
-    fn describe(&self, context: &Context<'_>, task: ConstructId, access: &Use, other: &Use) -> Diagnostic<Span> {
+    fn describe(&self, task: ConstructId, access: &Use, other: &Use) -> Finding {
         let (tree, name) = (self.tree, name_of(self.tree, access));
         let (who, help) =
             match self.tasks_of(other).find(|&it| it == task || !tree[it].range.contains_range(tree[task].range)) {
@@ -309,12 +299,11 @@ impl<'a> Graph<'a> {
             diagnostic =
                 diagnostic.with_label(other.range, format!("this {} it, perhaps before the task is done", verb(other)));
         }
-        let diagnostic =
-            context.locate(diagnostic.with_label(tree[task].directive, "the task may run at any time after this"));
-        [access, other].into_iter().fold(diagnostic, |diagnostic, access| follow(context, diagnostic, access))
+        let diagnostic = own(diagnostic.with_label(tree[task].directive, "the task may run at any time after this"));
+        [access, other].into_iter().fold(diagnostic, follow)
     }
 
-    fn dangling(&self, context: &Context<'_>, task: ConstructId, report: &mut Report) {
+    fn dangling(&self, context: &Context<'_>, task: ConstructId, found: &mut Vec<Finding>) {
         let (tree, facts) = (self.tree, &context.analysis().facts[task]);
         for variable in facts.variables.iter().filter(|it| it.sharing == Sharing::Shared) {
             let Some(token) = facts.first_use(variable.symbol) else { continue };
@@ -339,7 +328,7 @@ impl<'a> Graph<'a> {
                         "it ends here, and nothing has waited for the task",
                     )
                     .with_help("wait with `taskwait` before that, or make it `firstprivate`");
-                report.add(context, diagnostic);
+                found.push(own(diagnostic));
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Finds two accesses that different threads, teams, tasks of a `taskloop` or SIMD lanes can make at once.
 
 use omp_ir::DirectiveKind::{self, *};
-use omp_ir::{Binding, ClauseKind, Code, Keyword, ScheduleKind, TokenRange};
+use omp_ir::{Binding, ClauseKind, Keyword, ScheduleKind, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::codes::*;
+use super::Context;
+use super::built_in::Finding;
 use super::flow::{Flow, WINDOW, exclude_each_other, is_serial};
 use super::races::Race;
-use super::{Check, Context, Report};
 use crate::dependence::Remedy;
 use crate::dependence::footprint::{Lock, LoopId, Role, Step, Storage, Use, any_in};
 use crate::dependence::meeting::{self, Meeting, Spacing, Verdict};
@@ -22,59 +22,36 @@ const FEW_ELEMENTS: i64 = 1024;
 /// How many variables one call is blamed for.
 const MAX_PER_CALL: usize = 3;
 
-pub(super) struct TeamRaces;
-
-impl Check for TeamRaces {
-    fn codes(&self) -> &[&'static Code] {
-        static CODES: &[&Code] = &[
-            &DATA_RACE,
-            &MISSING_PRIVATE,
-            &MISSING_REDUCTION,
-            &SHARED_LOOP_INDEX,
-            &LOOP_CARRIED_DEPENDENCE,
-            &RACE_IN_CALLEE,
-            &NOWAIT_RACE,
-        ];
-        CODES
-    }
-
-    fn needs_directives(&self) -> bool {
-        true
-    }
-
-    fn check(&self, context: &Context<'_>, report: &mut Report) {
-        let Some(flow) = context.flow() else { return };
-        let tree = context.tree;
-        let mut roots: Vec<_> = tree
-            .constructs
-            .iter()
-            .map(|it| it.0)
-            .filter(|&it| is_root(tree, it) && !flow.footprint.serialized.contains(&it) && context.is_sound(it))
-            .collect();
-        // One fault is told once, in terms of threads if it can be.
-        roots.sort_by_key(|&root| [Teams, Taskloop, Simd].iter().position(|&kind| kind == tree[root].kind));
-        let mut reported = FxHashMap::<Storage, Vec<u32>>::default();
-        let mut blamed = FxHashMap::<TokenRange, usize>::default();
-        for root in roots {
-            let region = Region::new(context, flow, root);
-            let mut seen = FxHashSet::default();
-            let written = flow
-                .uses_in(flow.orders(root))
-                .filter(|access| access.writes() && seen.insert(access.location.storage));
-            for storage in written.map(|access| access.location.storage) {
-                if reported
-                    .get(&storage)
-                    .is_some_and(|tokens| tokens.iter().rev().take(WINDOW).any(|&it| tree[root].range.contains(it)))
-                {
-                    continue;
-                }
-                let Some(race) = region.race(storage) else { continue };
-                reported.entry(storage).or_default().push(race.write.range.start);
-                let count = blamed.entry(race.write.range).or_default();
-                *count += 1;
-                if *count <= MAX_PER_CALL {
-                    report.add_located(race.describe(context, flow));
-                }
+pub(super) fn check(context: &Context<'_>, flow: &Flow<'_>, found: &mut Vec<Finding>) {
+    let tree = context.tree;
+    let mut roots: Vec<_> = tree
+        .constructs
+        .iter()
+        .map(|it| it.0)
+        .filter(|&it| is_root(tree, it) && !flow.footprint.serialized.contains(&it) && context.is_sound(it))
+        .collect();
+    // One fault is told once, in terms of threads if it can be.
+    roots.sort_by_key(|&root| [Teams, Taskloop, Simd].iter().position(|&kind| kind == tree[root].kind));
+    let mut reported = FxHashMap::<Storage, Vec<u32>>::default();
+    let mut blamed = FxHashMap::<TokenRange, usize>::default();
+    for root in roots {
+        let region = Region::new(context, flow, root);
+        let mut seen = FxHashSet::default();
+        let written =
+            flow.uses_in(flow.orders(root)).filter(|access| access.writes() && seen.insert(access.location.storage));
+        for storage in written.map(|access| access.location.storage) {
+            if reported
+                .get(&storage)
+                .is_some_and(|tokens| tokens.iter().rev().take(WINDOW).any(|&it| tree[root].range.contains(it)))
+            {
+                continue;
+            }
+            let Some(race) = region.race(storage) else { continue };
+            reported.entry(storage).or_default().push(race.write.range.start);
+            let count = blamed.entry(race.write.range).or_default();
+            *count += 1;
+            if *count <= MAX_PER_CALL {
+                found.push(race.describe(context, flow));
             }
         }
     }
@@ -110,7 +87,7 @@ pub(super) enum Executor {
     All,
     /// The thread that has the iteration of this construct.
     Iterations(ConstructId),
-    /// The one thread that runs this construct, or applies its clauses.
+    /// This construct, as if one thread ran it or applied its clauses.
     One(ConstructId),
 }
 
@@ -122,10 +99,10 @@ pub(super) struct Placed<'a> {
     phase: usize,
 }
 
-struct Region<'a, 'db> {
-    context: &'a Context<'db>,
+struct Region<'a> {
+    context: &'a Context<'a>,
     tree: &'a Tree,
-    flow: &'a Flow<'db>,
+    flow: &'a Flow<'a>,
     root: ConstructId,
     kind: DirectiveKind,
     range: TokenRange,
@@ -133,8 +110,8 @@ struct Region<'a, 'db> {
     barriers: Vec<(u32, u32)>,
 }
 
-impl<'a, 'db> Region<'a, 'db> {
-    fn new(context: &'a Context<'db>, flow: &'a Flow<'db>, root: ConstructId) -> Self {
+impl<'a> Region<'a> {
+    fn new(context: &'a Context<'a>, flow: &'a Flow<'a>, root: ConstructId) -> Self {
         let tree = context.tree;
         let mut region =
             Self { context, tree, flow, root, kind: tree[root].kind, range: tree[root].range, barriers: Vec::new() };
@@ -168,7 +145,7 @@ impl<'a, 'db> Region<'a, 'db> {
         let mut executor = Executor::All;
         for id in tree.ancestors(applied.or(access.context.construct)?).take_while(|&it| it <= self.root) {
             executor = match (self.kind, tree[id].kind) {
-                (_, Target | Workshare | Workdistribute) => return None,
+                (_, Target | Workdistribute) => return None,
                 (Simd | Taskloop | For | Distribute | Loop, _) if id == self.root => Executor::Iterations(id),
                 (Parallel | Sections, Parallel) if id != self.root => Executor::All,
                 (Parallel, Sections | Scope | Single | For | Loop) | (Teams, Distribute | Loop)
@@ -176,7 +153,7 @@ impl<'a, 'db> Region<'a, 'db> {
                 {
                     Executor::One(id)
                 }
-                (Parallel | Sections, Single | Section) => Executor::One(id),
+                (Parallel | Sections, Single | Section | Workshare) => Executor::One(id),
                 (Parallel, For | Loop) | (Teams, Distribute | Loop) if divides(tree, id) => Executor::Iterations(id),
                 (Teams, Parallel) => Executor::All,
                 _ => executor,

@@ -242,6 +242,11 @@ impl Footprint {
         std::iter::successors(guard.map(|it| &self.guards[it]), |inner| Some(&self.guards[inner.parent?]))
     }
 
+    pub(crate) fn calls_in(&self, orders: Range<u32>) -> &[Call] {
+        let before = |order| self.calls.partition_point(|call| call.order < order);
+        &self.calls[before(orders.start)..before(orders.end.max(orders.start))]
+    }
+
     pub(crate) fn is_set_in(&self, symbol: SymbolId, range: TokenRange) -> bool {
         self.sets.get(&symbol).is_some_and(|tokens| any_in(tokens, range))
     }
@@ -322,4 +327,18 @@ impl Global {
         };
         Some(Self { holder, name })
     }
+}
+
+/// The path to `part` of a pointer that points to `pointee`.
+pub(crate) fn join_pointer(pointee: &[Step], part: &[Step]) -> Option<Path> {
+    let [Step::Through, first, rest @ ..] = part else { return None };
+    let mut path: Path = pointee.iter().cloned().collect();
+    match (path.last_mut(), first) {
+        (Some(Step::Element(start)), Step::Element(offset)) => *start = start.plus(offset)?,
+        (Some(Step::Element(_)), Step::All) => {}
+        (_, Step::Element(offset)) if offset.as_constant() == Some(0) => {}
+        _ => return None,
+    }
+    path.extend(rest.iter().cloned());
+    Some(path)
 }

@@ -3,11 +3,11 @@
 use omp_ir::{ClauseKind, Language, Name, TokenRange};
 use smallvec::SmallVec;
 
-use super::footprint::{Actual, Call, Location, Lock, MAX_PATH, Path, Role, Step, Storage, Use};
+use super::footprint::{Actual, Call, Location, Lock, MAX_PATH, Path, Role, Step, Storage, Use, join_pointer};
 use super::walk::Walker;
 use crate::analysis::as_update;
 use crate::{
-    Access, Argument, AtomicOperation, Attributes, BinaryOp, ConstructId, ExprId, ExprKind, Node, Owner, Sharing,
+    Access, Argument, AtomicOperation, Attributes, BinaryOp, ConstructId, ExprId, ExprKind, Node, Owner, Rule, Sharing,
     Subscript, SymbolId, SymbolKind, Tree, TypeClass, UnaryOp, clause_operands,
 };
 
@@ -149,6 +149,14 @@ impl Walker<'_> {
         self.touch(location, access, role, range);
     }
 
+    /// The part of `symbol` at `path`, named by what it points to if that is known.
+    fn resolve(&self, symbol: SymbolId, path: Path, token: u32) -> Location {
+        let aliased = self
+            .pointee(symbol, token)
+            .and_then(|it| Some(Location { path: join_pointer(&it.path, &path)?, ..it.clone() }));
+        aliased.filter(|it| it.path.len() <= MAX_PATH).unwrap_or_else(|| self.locate(symbol, path))
+    }
+
     fn locate(&self, symbol: SymbolId, path: Path) -> Location {
         let tree = self.tree;
         let mut construct = self.context.construct;
@@ -190,7 +198,7 @@ impl Walker<'_> {
             part = next;
         }
         match self.aliases.get(&symbol) {
-            None => Some(self.locate(symbol, path)),
+            None => Some(self.resolve(symbol, path, tree[designator].range.start)),
             Some(None) => Some(self.locate(symbol, [Step::Through, Step::Unknown].into_iter().collect())),
             Some(Some(selector)) => {
                 Some(Location { path: selector.path.iter().cloned().chain(path).collect(), ..selector.clone() })
@@ -328,7 +336,7 @@ impl Walker<'_> {
         }
     }
 
-    fn actual(&mut self, argument: ExprId) -> Actual {
+    pub fn actual(&mut self, argument: ExprId) -> Actual {
         let (tree, ty) = (self.tree, &self.tree[argument].ty);
         let value = (ty.class() == TypeClass::Integer && ty.rank() == 0).then(|| self.polynomial(argument));
         if tree.language == Language::Fortran {
@@ -340,12 +348,14 @@ impl Walker<'_> {
             ExprKind::Unary(UnaryOp::AddressOf, operand) if offset.is_none() => self.location(operand),
             _ if tree[pointer].ty.rank() > 0 || tree.is_c_pointer(pointer) => {
                 let offset = offset.map(|offset| self.polynomial(offset)).unwrap_or_default();
-                self.location(pointer).map(|Location { symbol, mut path, storage }| {
-                    path.extend(
-                        tree.is_c_pointer(pointer).then_some(Step::Through).into_iter().chain([Step::Element(offset)]),
-                    );
-                    symbol.map_or(Location { storage, symbol, path: path.clone() }, |symbol| self.locate(symbol, path))
-                })
+                let through = tree.is_c_pointer(pointer).then_some(Step::Through);
+                let steps = through.into_iter().chain([Step::Element(offset)]);
+                match tree.symbol_of(pointer).filter(|&it| tree[it].is_variable()) {
+                    Some(symbol) => Some(self.resolve(symbol, steps.collect(), tree[pointer].range.start)),
+                    None => self
+                        .location(pointer)
+                        .map(|it| Location { path: it.path.into_iter().chain(steps).collect(), ..it }),
+                }
             }
             _ => None,
         };
@@ -369,7 +379,7 @@ impl Walker<'_> {
         }
         for variable in &self.analysis.facts[id].variables {
             let is_read = matches!(variable.sharing, Sharing::Firstprivate | Sharing::Linear | Sharing::Induction);
-            if is_read && variable.rule != crate::Rule::IterationVariable {
+            if is_read && variable.rule != Rule::IterationVariable {
                 self.touch_variable(variable.symbol, Access::Read, Role::Clause(id), construct.directive);
             }
         }
@@ -391,9 +401,13 @@ impl Walker<'_> {
         for variable in &self.analysis.facts[id].variables {
             if matches!(variable.sharing, Sharing::Lastprivate | Sharing::Linear | Sharing::Induction) {
                 // Compilers leave out the write to a loop's variable when nothing reads it.
-                let access =
-                    if variable.rule == crate::Rule::IterationVariable { Access::Address } else { Access::Write };
-                self.touch_variable(variable.symbol, access, Role::Clause(id), tree.reason(id, *variable));
+                let access = if variable.rule == Rule::IterationVariable { Access::Address } else { Access::Write };
+                let range = if let Rule::Clause(index) = variable.rule {
+                    construct.clauses[index].range
+                } else {
+                    construct.directive
+                };
+                self.touch_variable(variable.symbol, access, Role::Clause(id), range);
             }
         }
         construct.items(ClauseKind::Copyprivate).for_each(|item| self.expression(item, Access::Address));

@@ -3,7 +3,7 @@
 use omp_ir::{DirectiveKind, Language, Name, TokenRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint::{Context, Footprint, Guard, GuardId, LoopId, Value, ValueId, any_in};
+use super::footprint::{Context, Footprint, Guard, GuardId, Location, LoopId, Value, ValueId, any_in};
 use super::polynomial::{Atom, Polynomial};
 use super::solver::Relation;
 use super::walk::Walker;
@@ -25,6 +25,8 @@ pub(super) struct Known {
     joins: Vec<u32>,
     /// A value, the tokens in which it may hold, and whether it is that of a loop's variable.
     definitions: FxHashMap<SymbolId, (Polynomial, TokenRange, bool)>,
+    /// What a C pointer points to, and the tokens in which that may hold.
+    pointees: FxHashMap<SymbolId, (Location, TokenRange)>,
     per_thread: FxHashSet<SymbolId>,
     interned: FxHashMap<(Vec<Name>, Vec<Version>), ValueId>,
 }
@@ -73,6 +75,12 @@ impl Walker<'_> {
         if is_whole && !is_shared && !is_aliased && !self.out.exposed.contains(&symbol) {
             let value = self.polynomial(value);
             self.known.definitions.insert(symbol, (value, TokenRange::new(from, self.dominated), false));
+        } else if self.is_plain_pointer(symbol, value) {
+            let holds = TokenRange::new(from, self.dominated);
+            let pointee = self.actual(value).location.filter(|it| {
+                !it.is_indirect() || it.symbol.is_some_and(|base| base != symbol && !self.out.is_set_in(base, holds))
+            });
+            self.known.pointees.extend(pointee.map(|pointee| (symbol, (pointee, holds))));
         }
     }
 
@@ -105,14 +113,39 @@ impl Walker<'_> {
         conditions.flat_map(|condition| condition.0.atoms()).any(|atom| self.out.is_per_thread(atom))
     }
 
-    fn definition(&self, symbol: SymbolId, token: u32) -> Option<Polynomial> {
-        let (value, holds, is_index) = self.known.definitions.get(&symbol).filter(|it| it.1.contains(token))?;
+    /// Whether `symbol` is a local C pointer that only its own assignments change, and `value` needs no conversion.
+    fn is_plain_pointer(&self, symbol: SymbolId, value: ExprId) -> bool {
+        let (pointer, ty) = (&self.tree[symbol], &self.tree[value].ty);
+        let is_alike = if ty.rank() > 0 { ty.rank() == 1 } else { pointer.ty.has_same_elements(ty) };
+        self.tree.language == Language::C
+            && pointer.ty.is_pointer()
+            && is_alike
+            && !pointer.has(Attributes::STATIC)
+            && !self.out.exposed.contains(&symbol)
+    }
+
+    /// Whether the value that `symbol` is given before the tokens `holds` is the only one that can reach `token`.
+    fn reaches(&self, symbol: SymbolId, holds: TokenRange, token: u32) -> bool {
         let between = TokenRange::new(holds.start, token);
         let mut repeats = self.out.loops_around(self.context.within).map(|it| self.out.loops[it].range);
-        let is_killed = self.out.is_set_in(symbol, between)
-            || any_in(&self.known.joins, between)
-            || repeats.any(|range| range.start >= holds.start && self.out.is_set_in(symbol, range));
-        (*is_index || !is_killed).then(|| value.clone())
+        holds.contains(token)
+            && !self.out.is_set_in(symbol, between)
+            && !any_in(&self.known.joins, between)
+            && !repeats.any(|range| range.start >= holds.start && self.out.is_set_in(symbol, range))
+    }
+
+    fn definition(&self, symbol: SymbolId, token: u32) -> Option<Polynomial> {
+        let (value, holds, is_index) = self.known.definitions.get(&symbol)?;
+        (*is_index && holds.contains(token) || self.reaches(symbol, *holds, token)).then(|| value.clone())
+    }
+
+    /// What the C pointer `symbol` points to at `token`. On a device it may have been translated.
+    pub fn pointee(&self, symbol: SymbolId, token: u32) -> Option<&Location> {
+        let (pointee, holds) = self.known.pointees.get(&symbol)?;
+        let mut around =
+            self.context.construct.into_iter().flat_map(|it| self.tree.ancestors(it)).map(|it| &self.tree[it]);
+        let is_moved = around.any(|it| it.range.start >= holds.start && it.kind.accepts(omp_ir::ClauseKind::Map));
+        (!is_moved && self.reaches(symbol, *holds, token)).then_some(pointee)
     }
 
     pub fn polynomial(&mut self, expression: ExprId) -> Polynomial {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use omp_ir::Language;
 
 use super::summary::summarize;
-use super::{Definition, Effect, Effects, Site, Target, definition};
-use crate::dependence::footprint::{Call, Location, MAX_PATH, Path, Role, Step, Storage, Use};
+use super::{Definition, Effect, Effects, Site, Target, reached_by};
+use crate::dependence::footprint::{Call, Location, MAX_PATH, Path, Role, Step, Storage, Use, join_pointer};
 use crate::dependence::polynomial::Atom;
 use crate::types::fortran::Value;
 use crate::{Access, Argument, Attributes, Db, ExprKind, Item, SymbolKind, Tree, Type, TypeClass, tree};
@@ -30,7 +30,7 @@ pub(crate) fn expand<'db>(db: &'db dyn Db, item: Item<'db>, call: &Call, depth: 
     let callee = call
         .callee
         .filter(|&it| depth > 0 && !tree[it].has(Attributes::HAS_VARIANTS))
-        .and_then(|callee| definition(db, item, callee));
+        .and_then(|_| reached_by(db, item, call.expression));
     let Some(callee @ Definition { item: defining, procedure }) = callee else { return caller.by_interface() };
     let effects = summarize(db, defining, procedure, depth - 1);
     let uses = effects.accesses.iter().filter_map(|effect| caller.translate(db, callee, effects, effect)).collect();
@@ -177,18 +177,4 @@ fn lower_bound(ty: &Type, dimension: usize) -> Option<i64> {
         Value::Constant(bound) => Some(bound),
         _ => None,
     }
-}
-
-/// The path to `part` of a pointer that points to `pointee`.
-fn join_pointer(pointee: &[Step], part: &[Step]) -> Option<Path> {
-    let [Step::Through, first, rest @ ..] = part else { return None };
-    let mut path: Path = pointee.iter().cloned().collect();
-    match (path.last_mut(), first) {
-        (Some(Step::Element(start)), Step::Element(offset)) => *start = start.plus(offset)?,
-        (Some(Step::Element(_)), Step::All) => {}
-        (_, Step::Element(offset)) if offset.as_constant() == Some(0) => {}
-        _ => return None,
-    }
-    path.extend(rest.iter().cloned());
-    Some(path)
 }

@@ -32,9 +32,29 @@ pub fn calls<'db>(db: &'db dyn Db, caller: Definition<'db>) -> Vec<CallSite<'db>
     let sites = tree.expressions_in(tree[caller.procedure].body).filter_map(|(call, _)| {
         let ExprKind::Call { callee, .. } = tree[call].kind else { return None };
         let symbol = tree.symbol_of(callee).filter(|&it| !tree[it].is_variable());
-        Some(CallSite { call, symbol, callee: symbol.and_then(|symbol| definition(db, caller.item, symbol)) })
+        Some(CallSite { call, symbol, callee: reached_by(db, caller.item, call) })
     });
     sites.collect()
+}
+
+/// The definition that a call in `item` reaches, through a generic name too.
+pub fn reached_by<'db>(db: &'db dyn Db, item: Item<'db>, call: ExprId) -> Option<Definition<'db>> {
+    let own = tree(db, item);
+    let ExprKind::Call { callee, .. } = own[call].kind else { return None };
+    match own.specific_calls.binary_search_by_key(&call, |it| it.0).ok().map(|index| own.specific_calls[index]) {
+        Some((_, module, name)) => Definition::of(db, in_module(db, item.unit(db), module, name)?),
+        None => definition(db, item, own.symbol_of(callee)?),
+    }
+}
+
+impl<'db> Definition<'db> {
+    fn of(db: &'db dyn Db, item: Item<'db>) -> Option<Self> {
+        Some(Self { item, procedure: tree(db, item).procedures.iter().next()?.0 })
+    }
+}
+
+fn in_module(db: &dyn Db, from: Unit, module: Name, name: Name) -> Option<Item<'_>> {
+    find(db, from, Some(module), name).or_else(|| find(db, db.module_source(module)?, Some(module), name))
 }
 
 /// The definition of the procedure that `item` knows as `symbol`. Among several in other files it is the one that
@@ -54,7 +74,7 @@ pub fn definition<'db>(db: &'db dyn Db, item: Item<'db>, symbol: SymbolId) -> Op
         Home::Module { module, name, .. } => (Some(module), name),
         _ => (None, symbol.name),
     };
-    let in_module = || find(db, db.module_source(module?)?, module, name);
+
     // A module may only declare the interface of an external procedure.
     let external = || {
         let item = find(db, unit, None, name).or_else(|| find(db, nearest(db, unit, name)?, None, name))?;
@@ -64,8 +84,8 @@ pub fn definition<'db>(db: &'db dyn Db, item: Item<'db>, symbol: SymbolId) -> Op
         (item.unit(db) == unit || !is_hidden && !symbol.has(Attributes::INTERNAL)).then_some(item)
     };
     let is_external = module.is_none() || symbol.has(Attributes::EXTERN);
-    let item = find(db, unit, module, name).or_else(in_module).or_else(|| is_external.then(external)?)?;
-    Some(Definition { item, procedure: tree(db, item).procedures.iter().next()?.0 })
+    let item = module.and_then(|module| in_module(db, unit, module, name));
+    Definition::of(db, item.or_else(|| is_external.then(external)?)?)
 }
 
 fn find(db: &dyn Db, unit: Unit, module: Option<Name>, name: Name) -> Option<Item<'_>> {

@@ -7,7 +7,7 @@ mod summary;
 use std::sync::Arc;
 
 pub(crate) use calls::{Expansion, expand};
-pub use graph::{CallSite, Definition, calls, definition};
+pub use graph::{CallSite, Definition, calls, definition, reached_by};
 use omp_ir::Name;
 use smallvec::SmallVec;
 

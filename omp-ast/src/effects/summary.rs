@@ -34,7 +34,7 @@ pub(super) fn summarize<'db>(db: &'db dyn Db, item: Item<'db>, procedure: Proced
     summary.constructs();
     let orders = &footprint.procedures[procedure];
     footprint.uses.iter().filter(|access| orders.contains(&access.order)).for_each(|access| summary.add(access));
-    for call in footprint.calls.iter().filter(|call| orders.contains(&call.order)) {
+    for call in footprint.calls_in(orders.clone()) {
         let expansion = expand(db, item, call, depth);
         expansion.uses.iter().for_each(|access| summary.add(access));
         let is_bound = summary.binds_to_caller(call.context);

@@ -56,6 +56,8 @@ pub struct Tree {
     pub variant_calls: Vec<VariantCall>,
     /// The conditions that context selectors about devices have become. See [`Tree::device_test`].
     pub device_tests: Vec<(ExprId, DeviceTest)>,
+    /// The calls to a generic name that reach a module procedure, each with that module and procedure, in order.
+    pub specific_calls: Vec<(ExprId, omp_ir::Name, omp_ir::Name)>,
     /// Each token that names a type, a tag or a procedure interface, with its symbol, in token order.
     pub type_references: Vec<(u32, SymbolId)>,
     /// Faults found in parsing and bridging.
@@ -79,6 +81,7 @@ impl Tree {
             mappers: Vec::new(),
             variant_calls: Vec::new(),
             device_tests: Vec::new(),
+            specific_calls: Vec::new(),
             type_references: Vec::new(),
             diagnostics: Vec::new(),
         }

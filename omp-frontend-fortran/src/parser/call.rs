@@ -230,8 +230,16 @@ impl Parser<'_> {
         let mut arguments = actuals.into_arguments();
         let id = self.tree.symbol_of(callee);
         let callable = id.and_then(|it| self.callables.get(&it));
+        let mut specific = None;
         let signature = match callable {
-            Some(Callable::Generic(specifics)) => self.select_specific(specifics, &arguments),
+            Some(Callable::Generic(specifics)) => {
+                self.select_specific(specifics, &arguments).map(|(chosen, signature)| {
+                    if let Callable::Source { module, name, .. } = *chosen {
+                        specific = Some((module, name));
+                    }
+                    signature
+                })
+            }
             Some(callable) => self.signature(callable),
             None => None,
         };
@@ -260,7 +268,9 @@ impl Parser<'_> {
         for argument in arguments.iter_mut().filter(|it| it.access != Access::Inquire && !self.is_variable(it.value)) {
             argument.access = Access::Read;
         }
-        self.add(ExprKind::Call { callee, arguments: arguments.into() }, ty, start, value)
+        let call = self.add(ExprKind::Call { callee, arguments: arguments.into() }, ty, start, value);
+        self.tree.specific_calls.extend(specific.map(|(module, name)| (call, module, name)));
+        call
     }
 
     fn is_variable(&self, expression: ExprId) -> bool {
@@ -303,11 +313,15 @@ impl Parser<'_> {
     }
 
     /// The specific procedure that certainly fits. Only one can, but for an elemental one, which comes second.
-    fn select_specific(&self, specifics: &[Callable], arguments: &[Argument]) -> Option<Arc<Signature>> {
+    fn select_specific<'c>(
+        &self,
+        specifics: &'c [Callable],
+        arguments: &[Argument],
+    ) -> Option<(&'c Callable, Arc<Signature>)> {
         if arguments.iter().any(|it| base_of(&self.tree[it.value].ty).is_none()) {
             return None;
         }
-        let fitting = specifics.iter().filter_map(|it| self.signature(it)).filter(|signature| {
+        let fitting = specifics.iter().filter_map(|it| Some((it, self.signature(it)?))).filter(|(_, signature)| {
             let is_elemental = signature.attributes.contains(Attributes::ELEMENTAL);
             let is_required = |it: &&Entity| !it.attributes.contains(Attributes::OPTIONAL);
             let mut required = 0;
@@ -318,7 +332,7 @@ impl Parser<'_> {
             });
             all_fit && required == signature.dummies.iter().filter(is_required).count()
         });
-        fitting.min_by_key(|it| it.attributes.contains(Attributes::ELEMENTAL))
+        fitting.min_by_key(|it| it.1.attributes.contains(Attributes::ELEMENTAL))
     }
 }
 

@@ -49,6 +49,13 @@ void loops(int n, int m, int lo, int k, double *p) {
     b[i] = t;
   }
 
+  #pragma omp parallel for
+  for (i = 1; i < n; i++) {
+    double *row = p + i * m, *above = &p[(i - 1) * m];
+    for (int j = 0; j < m; j++)
+      row[j] += above[j]; // expect: loop-carried-dependence
+  }
+
   // Independent, or not known to be otherwise.
 #pragma omp parallel for
   for (i = lo; i < n; i++)

@@ -195,3 +195,18 @@ fn huge_regions_are_checked_on_a_small_stack() {
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(move || check_example(&program));
     assert_eq!(thread.unwrap().join().unwrap(), [] as [&Code; 0]);
 }
+
+#[test]
+fn a_warning_follows_an_edit_of_its_callee() {
+    let mut project = Project::in_memory();
+    let unit =
+        project.add_text("run.c", "void step(void);\nvoid run(void) {\n#pragma omp parallel\n  step();\n}\n").unwrap();
+    project.add_text("step.c", "int n;\nvoid step(void) { n++; }\n").unwrap();
+    let place =
+        |project: &Project| project.check(unit).first().map(|it| project.place(it.labels.last().unwrap().location));
+    assert_eq!(place(&project).as_deref(), Some("step.c:2:19"));
+    project.set_text("step.c", b"int n;\n\nvoid step(void) { n++; }\n".as_slice());
+    assert_eq!(place(&project).as_deref(), Some("step.c:3:19"));
+    project.set_text("step.c", b"_Thread_local int n;\nvoid step(void) { n++; }\n".as_slice());
+    assert_eq!(place(&project), None);
+}

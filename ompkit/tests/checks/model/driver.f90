@@ -5,9 +5,9 @@ subroutine step(t, n)
   real :: t(50, n), work(50), bias, last
   !$omp parallel do
   do j = 1, n
-    call radiate(j)
+    call mix(j)
     call account(t(1, j), j == 1)
-    call convect(t(:, j)) ! expect: race-in-callee
+    call mix(t(:, j)) ! expect: race-in-callee
     call legacy(t(1, j)) ! expect: race-in-callee
     do k = 1, 50
       work(k) = t(k, j) ! expect: missing-private

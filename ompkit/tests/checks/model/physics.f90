@@ -3,6 +3,9 @@ module physics
   real :: column(50), table(50, 100), budget
   integer :: slot
   !$omp threadprivate(slot)
+interface mix
+    module procedure radiate, convect
+  end interface
 contains
   subroutine radiate(j)
     integer, intent(in) :: j

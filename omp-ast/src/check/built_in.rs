@@ -1,0 +1,65 @@
+//! ompkit's own checks, as one query for each item.
+
+use omp_ir::{Code, Diagnostic, TokenRange};
+
+use super::flow::Flow;
+use super::{CODES, Check, Context, Report, barriers, devices, privates, sentinels, tasks, teams};
+use crate::dependence::Footprint;
+use crate::effects::Site;
+use crate::{Db, Item, ItemDiagnostic, Unit};
+
+/// Tokens of the item that is checked, or of a callee. Neither moves when other code is edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Anchor {
+    Own(TokenRange),
+    Callee(Site),
+}
+
+pub(super) type Finding = Diagnostic<Anchor>;
+
+pub(super) fn own(diagnostic: ItemDiagnostic) -> Finding {
+    diagnostic.map(Anchor::Own)
+}
+
+pub(super) struct BuiltIn;
+
+impl Check for BuiltIn {
+    fn codes(&self) -> &[&'static Code] {
+        CODES
+    }
+
+    fn check(&self, context: &Context<'_>, report: &mut Report) {
+        for mut finding in findings(context.db, context.item).iter().cloned() {
+            let is_spelled = |anchor| matches!(anchor, Anchor::Own(range) if context.is_spelled(range));
+            finding.fix = finding.fix.filter(|fix| fix.edits.iter().all(|edit| is_spelled(edit.location)));
+            report.add_located(finding.map(|anchor| match anchor {
+                Anchor::Own(range) => context.span(range),
+                Anchor::Callee(site) => site.span(context.db).unwrap_or_default(),
+            }));
+        }
+    }
+
+    fn needs_directives(&self) -> bool {
+        true
+    }
+
+    fn check_unit(&self, db: &dyn Db, unit: Unit, report: &mut Report) {
+        sentinels::check(db, unit, report);
+    }
+}
+
+/// It runs again only when the item changes, or the effects of something that it calls.
+#[salsa::tracked]
+fn findings<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Finding> {
+    let context = Context::new(db, item);
+    let mut found = Vec::new();
+    if context.tree.constructs.values().any(|it| it.kind.spec().category == omp_ir::Category::Executable) {
+        // Nothing else asks for most footprints, so this one is not kept.
+        let footprint = Footprint::of(context.tree, context.analysis());
+        let flow = Flow::new(&context, &footprint);
+        for check in [teams::check, tasks::check, privates::check, barriers::check, devices::check] {
+            check(&context, &flow, &mut found);
+        }
+    }
+    found
+}
