@@ -92,7 +92,7 @@ pub fn locate(db: &dyn Db, item: Item<'_>, mut diagnostics: Vec<ItemDiagnostic>)
     // The leaves of a compound directive, and the alternatives of a metadirective, can each find the same fault.
     diagnostics.sort_by(|a, b| (a.location, &a.message).cmp(&(b.location, &b.message)));
     diagnostics.dedup_by(|a, b| (a.location, &a.message) == (b.location, &b.message));
-    diagnostics.into_iter().map(|diagnostic| diagnostic.map(|range| item.origins(db).span(range))).collect()
+    diagnostics.into_iter().map(|diagnostic| crate::edit::place_diagnostic(db, item, diagnostic)).collect()
 }
 
 impl Analysis {

@@ -5,6 +5,7 @@ use omp_ir::{Code, Diagnostic, TokenRange};
 use super::flow::Flow;
 use super::{CODES, Check, Context, Report, barriers, devices, privates, sentinels, tasks, teams};
 use crate::dependence::Footprint;
+use crate::edit::place_diagnostic;
 use crate::effects::Site;
 use crate::{Db, Item, ItemDiagnostic, Unit};
 
@@ -29,13 +30,18 @@ impl Check for BuiltIn {
     }
 
     fn check(&self, context: &Context<'_>, report: &mut Report) {
-        for mut finding in findings(context.db, context.item).iter().cloned() {
-            let is_spelled = |anchor| matches!(anchor, Anchor::Own(range) if context.is_spelled(range));
-            finding.fix = finding.fix.filter(|fix| fix.edits.iter().all(|edit| is_spelled(edit.location)));
-            report.add_located(finding.map(|anchor| match anchor {
+        for finding in findings(context.db, context.item) {
+            // The fault itself and any repair lie in the item; only labels may lie in callees.
+            let tokens = |anchor| if let Anchor::Own(range) = anchor { range } else { TokenRange::default() };
+            let fix = finding
+                .fix
+                .as_ref()
+                .and_then(|_| place_diagnostic(context.db, context.item, finding.clone().map(tokens)).fix);
+            let located = finding.clone().map(|anchor| match anchor {
                 Anchor::Own(range) => context.span(range),
                 Anchor::Callee(site) => site.span(context.db).unwrap_or_default(),
-            }));
+            });
+            report.add_located(Diagnostic { fix, ..located });
         }
     }
 

@@ -20,8 +20,10 @@ pub use codes::CODES;
 
 use omp_ir::{Category, Code, Diagnostic, Span, TokenRange};
 
+use crate::codes::MISSING_SHARING;
 use crate::dependence::footprint::any_in;
 use crate::dependence::{Footprint, footprint};
+use crate::edit::place_diagnostic;
 use crate::{
     Analysis, Construct, ConstructId, Db, Item, ItemDiagnostic, SymbolKind, Tree, Unit, analysis, has_directive, tree,
 };
@@ -125,17 +127,13 @@ impl<'db> Context<'db> {
     pub fn is_sound(&self, construct: ConstructId) -> bool {
         let errors = self.errors.get_or_init(|| {
             let faults = self.tree.diagnostics.iter().chain(&self.analysis().diagnostics);
-            let mut errors: Vec<_> = faults.filter(|it| it.is_error()).map(|it| it.location.start).collect();
+            // A variable that `default(none)` lacks is taken to have its usual attribute.
+            let mut errors: Vec<_> =
+                faults.filter(|it| it.is_error() && it.code != &MISSING_SHARING).map(|it| it.location.start).collect();
             errors.sort_unstable();
             errors
         });
         self.tree.ancestors(construct).all(|it| !self.tree[it].faulty) && !any_in(errors, self.tree[construct].range)
-    }
-
-    /// Whether no macro yields `range`, or for an empty one the token after it, so that an edit can go there.
-    pub fn is_spelled(&self, range: TokenRange) -> bool {
-        let origins = self.item.origins(self.db);
-        (range.start..range.end.max(range.start + 1)).all(|token| origins.expansion(token).is_none())
     }
 }
 
@@ -145,9 +143,8 @@ pub struct Report(Vec<Diagnostic<Span>>);
 
 impl Report {
     /// Adds a diagnostic about the tokens of the item that is being checked. A repair inside a macro is dropped.
-    pub fn add(&mut self, context: &Context<'_>, mut diagnostic: ItemDiagnostic) {
-        diagnostic.fix = diagnostic.fix.filter(|fix| fix.edits.iter().all(|edit| context.is_spelled(edit.location)));
-        self.0.push(diagnostic.map(|range| context.span(range)));
+    pub fn add(&mut self, context: &Context<'_>, diagnostic: ItemDiagnostic) {
+        self.0.push(place_diagnostic(context.db, context.item, diagnostic));
     }
 
     /// Adds a diagnostic about any text.

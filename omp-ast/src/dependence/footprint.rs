@@ -26,6 +26,8 @@ pub(crate) type Path = SmallVec<[Step; 2]>;
 pub struct Footprint {
     /// In the order of execution, within each procedure.
     pub(crate) uses: Vec<Use>,
+    /// The indices of the uses, in order of their tokens.
+    pub(crate) by_token: Vec<usize>,
     pub(crate) calls: Vec<Call>,
     pub(crate) loops: Arena<Loop>,
     pub(crate) guards: Arena<Guard>,
@@ -43,6 +45,8 @@ pub struct Footprint {
     pub(crate) writes: FxHashMap<SymbolId, Vec<u32>>,
     /// The tokens that may change each variable itself, in order.
     pub(crate) sets: FxHashMap<SymbolId, Vec<u32>>,
+    /// The tokens that give a whole variable a new value, and so a pointer a new target.
+    pub(crate) repointings: FxHashMap<SymbolId, Vec<u32>>,
     /// The variables that code out of sight may change.
     pub(crate) exposed: FxHashSet<SymbolId>,
 }
@@ -249,6 +253,11 @@ impl Footprint {
 
     pub(crate) fn is_set_in(&self, symbol: SymbolId, range: TokenRange) -> bool {
         self.sets.get(&symbol).is_some_and(|tokens| any_in(tokens, range))
+    }
+
+    /// Whether `symbol` is a pointer that is given a new target in `range`.
+    pub(crate) fn is_repointed_in(&self, symbol: SymbolId, range: TokenRange) -> bool {
+        self.repointings.get(&symbol).is_some_and(|tokens| any_in(tokens, range))
     }
 
     pub(crate) fn is_written_in(&self, symbol: SymbolId, range: TokenRange) -> bool {

@@ -7,7 +7,7 @@
 use omp_ir::TokenRange;
 use rustc_hash::FxHashMap;
 
-use super::footprint::{Footprint, LoopId, Step, Use};
+use super::footprint::{Footprint, Location, LoopId, Step, Use};
 use super::polynomial::{Atom, Monomial, Polynomial};
 use super::solver::{Relation, Row, System, combine};
 use crate::{ConstructId, SymbolId};
@@ -66,7 +66,9 @@ impl<'a> Meeting<'a> {
     /// `None` if their paths part.
     pub fn new(footprint: &'a Footprint, scope: &'a Scope<'a>, uses: [&Use; 2]) -> Option<Self> {
         let (columns, counters, necessary, sufficient) = Default::default();
-        let is_exact = uses.iter().all(|it| it.is_exact);
+        let is_repointed =
+            |it: &Location| it.is_indirect() && it.symbol.is_some_and(|it| footprint.is_repointed_in(it, scope.range));
+        let is_exact = uses.iter().all(|it| it.is_exact && !is_repointed(&it.location));
         let unknown_guards = [None; 2];
         let mut meeting = Self {
             footprint,
@@ -212,6 +214,10 @@ impl<'a> Meeting<'a> {
         let Some(slack) = counted.slack.as_ref().map(|slack| self.row(slack, side)) else { return };
         self.necessary.0.extend(combine(&slack, 1, &unit(column, stride), -1).map(|row| (row, Relation::NotNegative)));
         self.counters[index].2 = Some(slack);
+        // From a fixed start to an end of its own, as in the last tile of a blocked loop, few iterations get to run it.
+        let terms = || counted.slack.iter().flat_map(Polynomial::terms);
+        let starts_late = terms().any(|(monomial, factor)| *factor < 0 && monomial.iter().any(|&it| !self.differs(it)));
+        self.is_exact &= !(starts_late && terms().flat_map(|term| &term.0).any(|&it| self.is_wild(it)));
     }
 
     fn guards(&mut self, access: &Use, side: usize) {

@@ -178,7 +178,7 @@ impl Footprint {
             None => false,
         };
         let scope = Scope { range, team, lockstep: &[], differs: &differs };
-        let mut found = Vec::new();
+        let (mut found, mut remedies) = (Vec::new(), rustc_hash::FxHashMap::default());
         for (first, second) in uses[0].iter().flat_map(|&a| uses[1].iter().map(move |&b| (a, b))) {
             let (writes, symbols) =
                 ([first, second].map(|it| it.access.may_write()), first.location.symbol.zip(second.location.symbol));
@@ -193,8 +193,9 @@ impl Footprint {
             if may_alias(self, tree, range, [first, second]) || variables[0] == variables[1] && is_own_pointer(first) {
                 results.push((vec![Direction::Any; loops.len()], Certainty::IfAliased));
             }
-            let remedy =
-                (!results.is_empty() && statements[0] == statements[1]).then(|| self.remedy(first, &uses[0])).flatten();
+            let remedy = (!results.is_empty() && statements[0] == statements[1])
+                .then(|| *remedies.entry(first.order).or_insert_with(|| self.remedy(first, &uses[0])))
+                .flatten();
             for (directions, certainty) in results {
                 let is_same_iteration = directions.iter().all(|&it| it == Direction::Equal);
                 if statements[0] != statements[1] || !is_same_iteration || first.order < second.order {
@@ -213,16 +214,17 @@ impl Footprint {
     }
 
     fn obstacle(&self, tree: &Tree, statement: StmtId) -> Result<(), Obstacle> {
-        let range = tree[statement].range;
         let is_harmless = |callee: SymbolId| {
             let callee = &tree[callee];
-            let is_library = callee.has(Attributes::SYSTEM | Attributes::INTRINSIC);
-            is_library && is_pure_routine(callee.name.as_bytes())
+            match tree.language {
+                Language::C => {
+                    callee.has(Attributes::SYSTEM | Attributes::INTRINSIC) && is_pure_routine(callee.name.as_bytes())
+                }
+                Language::Fortran => {
+                    callee.has(Attributes::INTRINSIC) && callee.has(Attributes::PURE | Attributes::ELEMENTAL)
+                }
+            }
         };
-        let mut calls = self.calls.iter().filter(|call| range.contains_range(tree[call.expression].range));
-        if let Some(call) = calls.find(|call| !call.callee.is_some_and(is_harmless)) {
-            return Err(Obstacle { range: tree[call.expression].range, reason: "a call" });
-        }
         for node in tree.descendants(statement) {
             let (range, reason) = match node {
                 Node::Stmt(it) => match &tree[it].kind {
@@ -238,6 +240,9 @@ impl Footprint {
                 Node::Expr(it, access) => match tree[it].kind {
                     _ if access == Access::Inquire => continue,
                     _ if tree[it].ty.is_volatile() => (tree[it].range, "a volatile access"),
+                    ExprKind::Call { callee, .. } if !tree.symbol_of(callee).is_some_and(is_harmless) => {
+                        (tree[it].range, "a call")
+                    }
                     ExprKind::Error => (tree[it].range, "an expression with a fault"),
                     ExprKind::Index { .. } | ExprKind::Member { .. } | ExprKind::Unary(UnaryOp::Dereference, _)
                         if tree.base_variable(it).is_none()
@@ -254,7 +259,12 @@ impl Footprint {
     }
 
     fn uses_in(&self, range: TokenRange) -> impl Iterator<Item = &Use> {
-        self.uses.iter().filter(move |access| range.contains_range(access.range))
+        let first = self.by_token.partition_point(|&index| self.uses[index].range.start < range.start);
+        let inside =
+            self.by_token[first..].iter().map(|&index| &self.uses[index]).take_while(|it| it.range.start < range.end);
+        let mut inside: Vec<_> = inside.filter(|access| range.contains_range(access.range)).collect();
+        inside.sort_by_key(|access| access.order);
+        inside.into_iter()
     }
 
     /// The accesses in `range` to what outlives an iteration of `innermost`, or the range itself.

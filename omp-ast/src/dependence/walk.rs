@@ -9,7 +9,7 @@ use super::solver::Relation;
 use super::values::Known;
 use crate::{
     Access, Analysis, Attributes, BinaryOp, Branches, CanonicalLoop, ConstructId, ExprId, ExprKind, Jump, LoopControl,
-    LoopTest, StmtId, StmtKind, SymbolId, Tree, canonical_loop,
+    LoopTest, OpaqueKind, StmtId, StmtKind, SymbolId, Tree, canonical_loop,
 };
 
 /// A loop of at most this many tokens that synchronises is taken to be waiting for another thread.
@@ -79,11 +79,20 @@ impl Footprint {
         }
         let mut footprint = walker.out;
         footprint.handshakes.sort_unstable();
+        footprint.by_token = (0..footprint.uses.len()).collect();
+        footprint.by_token.sort_by_key(|&index| footprint.uses[index].range.start);
         for access in footprint.uses.iter().filter(|access| access.access.may_write()) {
             let Some(symbol) = access.location.symbol else { continue };
             footprint.writes.entry(symbol).or_default().push(access.range.start);
+            if access.writes() && access.location.path.is_empty() {
+                footprint.repointings.entry(symbol).or_default().push(access.range.start);
+            }
         }
-        footprint.writes.values_mut().for_each(|tokens| tokens.sort_unstable());
+        footprint
+            .writes
+            .values_mut()
+            .chain(footprint.repointings.values_mut())
+            .for_each(|tokens| tokens.sort_unstable());
         footprint
     }
 }
@@ -140,7 +149,12 @@ impl Walker<'_> {
                 self.later(Task::Statement(*body));
             }
             kind => {
-                let operands = tree.expressions_of(id);
+                let mut operands = tree.expressions_of(id);
+                if matches!(kind, StmtKind::Opaque(it) if matches!(it.kind, OpaqueKind::Allocate | OpaqueKind::Deallocate))
+                {
+                    // Neither uses the value that was there.
+                    operands.iter_mut().filter(|it| it.1 == Access::Update).for_each(|it| it.1 = Access::Write);
+                }
                 operands.iter().for_each(|&(operand, access)| self.expression(operand, access));
                 if let StmtKind::Select { arms, .. } = kind {
                     arms.iter().filter_map(|arm| arm.name).for_each(|name| self.associate(name));

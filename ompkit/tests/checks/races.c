@@ -66,6 +66,10 @@ void loops(int n, int m, int lo, int k, double *p) {
       p[100 * i + j] += 1, a[index_of[i]] = 0;
 #pragma omp parallel for
   for (i = 0; i < n; i += 16)
+    for (int j = m; j < (i + 16 < n ? i + 16 : n); j++)
+      b[j] = 0;
+#pragma omp parallel for
+  for (i = 0; i < n; i += 16)
     for (int j = i; j < i + m && j < n; j++)
       a[j] += 1;
 #pragma omp parallel for

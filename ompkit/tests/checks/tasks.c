@@ -79,6 +79,17 @@ int copies(int n) {
   return result; // expect: lost-private-value
 }
 
+void rows(int n, int *(*row)(int)) {
+  int *p;
+  for (int i = 0; i < n; i++) {
+    p = row(i);
+    *p = i;
+#pragma omp task
+    use(*p);
+  }
+#pragma omp taskwait
+}
+
 int arms(int n) {
   int x;
   if (n > 9) {
