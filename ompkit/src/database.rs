@@ -39,9 +39,9 @@ pub(crate) struct Units {
 }
 
 impl Database {
-    pub fn new(file_system: Box<dyn FileSystem>) -> Self {
+    pub fn new(file_system: Box<dyn FileSystem>, observer: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Self {
         let shared = Shared { file_system, files: RwLock::default(), unit_list: OnceLock::new() };
-        Self { storage: salsa::Storage::default(), shared: Arc::new(shared) }
+        Self { storage: salsa::Storage::new(observer), shared: Arc::new(shared) }
     }
 
     pub fn unit_list(&self) -> Units {

@@ -22,6 +22,8 @@ mod file_system;
 mod fix;
 mod flags;
 mod headers;
+pub mod ide;
+mod interrupt;
 #[cfg(feature = "lowering")]
 mod lowering;
 #[cfg(feature = "fortran")]
@@ -44,6 +46,7 @@ pub use explain::{ExplainedVariable, Explanation};
 pub use file_system::{Disk, FileSystem, Memory, write_atomically};
 pub use fix::{Change, FixOptions, Repairs, SharingOutcome, unified_diff};
 pub use flags::{Argument, Flags, Role};
+pub use interrupt::Interrupter;
 #[cfg(feature = "lowering")]
 pub use lowering::{LowerOptions, Lowered, Pass, Passes};
 pub use omp_ast::edit::{Cause, Refusal};

@@ -34,7 +34,18 @@ pub struct Unit(pub(crate) omp_ast::Unit);
 impl Project {
     /// An empty project over `file_system`.
     pub fn new(file_system: impl FileSystem) -> Self {
-        Self { db: Database::new(Box::new(file_system)), registry: Arc::default() }
+        Self { db: Database::new(Box::new(file_system), None), registry: Arc::default() }
+    }
+
+    /// Like [`Self::new`], and tells `observer` the name of each internal query as it starts to run. It serves to see
+    /// what an edit costs; the names may change between releases.
+    pub fn observed(file_system: impl FileSystem, observer: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        let observer = move |event: salsa::Event| {
+            if let salsa::EventKind::WillExecute { database_key } = event.kind {
+                observer(format!("{database_key:?}").split('(').next().unwrap_or_default());
+            }
+        };
+        Self { db: Database::new(Box::new(file_system), Some(Box::new(observer))), registry: Arc::default() }
     }
 
     /// An empty project over the real file system.

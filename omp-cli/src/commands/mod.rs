@@ -6,6 +6,7 @@ mod dump;
 mod explain;
 mod fix;
 mod lower;
+mod lsp;
 mod parse;
 mod project;
 
@@ -43,6 +44,9 @@ pub(crate) enum Command {
     /// Parse one directive a line, and print each back or its error
     #[command(after_help = "With --openmp-version=VERSION, what that version lacks is an error.")]
     Parse(parse::Parse),
+    /// Run the language server on standard input and output
+    #[command(after_help = SOURCE_OPTIONS)]
+    Lsp(lsp::Lsp),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -65,6 +69,7 @@ impl Command {
             Self::Fix(command) => command.run(session),
             Self::Dump(command) => command.run(session),
             Self::Parse(command) => command.run(session),
+            Self::Lsp(command) => command.run(session),
             Self::Completions(command) => command.run(),
         }
     }

@@ -20,6 +20,7 @@ mod commands;
 mod differential;
 mod driver;
 mod emit_c;
+mod lsp;
 mod offload;
 mod parse;
 mod sandbox;
@@ -29,6 +30,7 @@ fn main() {
     let trials = [
         commands::trials(),
         parse::trials(),
+        lsp::trials(),
         driver::trials(),
         emit_c::trials(),
         build_tools::trials(),

@@ -70,15 +70,15 @@ impl Project {
     }
 }
 
-struct Explainer<'a> {
-    tree: &'a Tree,
-    analysis: &'a Analysis,
+pub(crate) struct Explainer<'a> {
+    pub tree: &'a Tree,
+    pub analysis: &'a Analysis,
     /// The outermost leaf.
-    id: ConstructId,
+    pub id: ConstructId,
 }
 
 impl Explainer<'_> {
-    fn explain(&self, span: Span) -> Explanation {
+    pub fn explain(&self, span: Span) -> Explanation {
         let (tree, construct) = (self.tree, &self.tree[self.id]);
         let leaves = || tree.leaves(self.id).map(|leaf| &tree[leaf]);
         let is_team = |kind| kind == DirectiveKind::Parallel;
@@ -110,7 +110,7 @@ impl Explainer<'_> {
     }
 
     /// The attributes that the leaves give `symbol`, but for those that only pass it on to an inner leaf.
-    fn entries(&self, symbol: SymbolId) -> Vec<ExplainedVariable> {
+    pub fn entries(&self, symbol: SymbolId) -> Vec<ExplainedVariable> {
         let tree = self.tree;
         let attributes = |leaf| self.analysis.facts[leaf].attributes(symbol).map(move |variable| (leaf, variable));
         let given: Vec<_> =

@@ -70,7 +70,7 @@ impl Project {
     }
 
     /// The root that holds the token at or after `offset`, and that token.
-    fn token_at(&self, unit: Unit, file: FileId, offset: u32) -> Option<(Node<'_>, u32)> {
+    pub(crate) fn token_at(&self, unit: Unit, file: FileId, offset: u32) -> Option<(Node<'_>, u32)> {
         self.items(unit).items.iter().find_map(|&item| {
             let (origins, tokens) = (item.origins(&self.db), item.tokens(&self.db));
             let in_file = || (0u32..).zip(&origins.spans).filter(|(_, span)| span.file == file);

@@ -3,6 +3,7 @@
 mod commands;
 mod headers;
 mod layers;
+mod listing;
 mod manifest;
 mod search;
 
@@ -10,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use commands::{Command, Commands};
 pub use manifest::Manifest;
-use omp_ast::ModuleSource;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use search::Excludes;
@@ -265,12 +265,9 @@ impl Workspace {
     }
 
     fn add_modules(&mut self, project: &mut Project) {
-        let lacks_module = |project: &Project, unit: Unit| {
-            let layout = project.front_end(unit).layout(&project.db, unit.0);
-            layout.is_some_and(|layout| layout.used_modules.iter().any(|it| it.source == ModuleSource::Missing))
-        };
         let mut others: Vec<_> = self.commands.files().map(search::shorten).collect();
-        if others.is_empty() && self.root.is_none() || !project.each(&self.units, lacks_module).contains(&true) {
+        if others.is_empty() && self.root.is_none() || !project.each(&self.units, Project::lacks_module).contains(&true)
+        {
             return;
         }
         if let Some(root) = self.root.as_ref().filter(|_| others.is_empty()) {
