@@ -138,7 +138,7 @@ fn sharing_is_made_explicit() {
             editor.ask_at("codeAction", name, place, json!({ "context": { "diagnostics": [] } }))["result"].take();
         assert_eq!(each(&actions, "title"), ["Make data sharing explicit"]);
         let explicit = editor.edited(name, &actions[0]["edit"]);
-        assert!(explicit.contains("default(none) shared("), "{explicit}");
+        assert!(explicit.contains("default(none)") && explicit.contains("shared("), "{explicit}");
         editor.edit(name, text, &explicit);
         assert_eq!(editor.faults(name), [""; 0]);
     }

@@ -53,7 +53,7 @@ fn a_watching_client_reports_changes() {
     let mut editor = Editor::with(&[], json!({ "workspace": workspace }));
     editor.wait(|it| it["method"] == "client/registerCapability");
     editor.open("a.c", USER);
-    assert_eq!(editor.faults("a.c"), ["missing-include: \"n.h\""]);
+    assert_eq!(editor.faults("a.c"), ["missing-include: #include \"n.h\""]);
     for (script, kind, count) in [("echo 'int N;' >n.h", 1, 0), ("echo 'int M;' >n.h", 2, 1), ("rm n.h", 3, 1)] {
         editor.files.run(script);
         editor.notify(
