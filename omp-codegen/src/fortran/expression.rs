@@ -407,6 +407,20 @@ impl Printer<'_, '_> {
         self.line(format!("call {associate}({pointer}({address}), {name}{shape})"));
     }
 
+    /// Points the scalar pointer `name`, whose type C does not have, at `address`. flang warns of `c_f_pointer` for it.
+    pub fn point_through_holder(&mut self, name: &str, specifier: &str, address: &str) {
+        let (ty, holder) = (self.fresh("holder_type"), self.fresh("holder"));
+        let address = self.saved("address", Numeric::LONG, address);
+        let declarations =
+            [format!("type :: {ty}"), format!("  {specifier}, pointer :: data => null()"), "end type".into()];
+        self.scoped(declarations.into_iter().chain([format!("type({ty}) :: {holder}")]).collect(), |this| {
+            let (to, from, ignored) = (this.location(&holder), this.location(&address), this.scratch(Numeric::LONG));
+            let copy = this.output.support.function("", &omp_lower::runtime::libc::memcpy);
+            this.line(format!("{ignored} = {copy}({to}, {from}, 8_8)"));
+            this.line(format!("{name} => {holder}%data"));
+        });
+    }
+
     pub fn location(&mut self, text: &str) -> String {
         if self.is_pure() { self.library_address(text) } else { self.intrinsic("loc", text, Numeric::LONG) }
     }
@@ -417,10 +431,13 @@ impl Printer<'_, '_> {
             return self.convert(address, Numeric::LONG).operand();
         }
         let object = match *place {
-            // `loc` takes only variables.
-            Expr::Source(source) if self.tree.base_variable(source).is_none_or(|it| !self.tree[it].is_variable()) => {
-                let value = self.place(place);
-                return self.library_address(&value.text);
+            Expr::Source(source) if !self.is_variable(source) => {
+                let (ty, name) = (super::parcel::holder(&fortran_type(&self.tree[source].ty)), self.fresh("value"));
+                let (declaration, value) =
+                    (self.static_declaration(&ty, "", &name, Naming::Procedure), self.spell(source));
+                self.declare(declaration);
+                self.line(format!("{name} = {value}"));
+                return self.location(&name);
             }
             Expr::Source(source) if self.tree[source].ty.rank() > 0 => {
                 let first = self.first_element(source);
@@ -433,6 +450,14 @@ impl Printer<'_, '_> {
             true => self.library_address(&object.text),
             false => self.location(&object.text),
         }
+    }
+
+    /// Whether the user's expression has storage of its own.
+    fn is_variable(&self, expression: ExprId) -> bool {
+        let tree = self.tree;
+        let is_constant =
+            tree.base_variable(expression).is_none_or(|it| tree[it].kind == omp_ast::SymbolKind::Constant);
+        !is_constant || tree[expression].ty.is_pointer()
     }
 
     /// An array designator with each range cut to its start, since `loc` would pack a section.

@@ -64,6 +64,11 @@ impl<'a> Files<'a> {
         let mut file =
             File { text, starts, sentinels, includes, untouched: self.untouched(id), markers: vec![(0, 1, name)] };
         file.read_markers();
+        // In free form, blanks for a sentinel would split a token that runs on from the line before.
+        let runs_on = |&start: &usize| text.get(start + 2).is_some_and(|it| !it.is_ascii_whitespace() && *it != b'&');
+        if self.layout.form == SourceForm::Free && file.sentinels.iter().any(runs_on) {
+            file.untouched = Some(Vec::new());
+        }
         file
     }
 
@@ -193,7 +198,7 @@ impl File<'_> {
         !self.sentinels.is_empty()
     }
 
-    fn is_untouched(&self, range: Range<usize>) -> bool {
+    pub fn is_untouched(&self, range: Range<usize>) -> bool {
         self.untouched.as_ref().is_none_or(|runs| {
             let after = runs.partition_point(|run| run.start <= range.start);
             after > 0 && range.end <= runs[after - 1].end

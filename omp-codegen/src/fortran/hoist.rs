@@ -226,7 +226,7 @@ impl Printer<'_, '_> {
             return Vec::new();
         }
         let statements =
-            [DeclarationKind::Data, DeclarationKind::Equivalence].map(|it| self.index.specifications(tree, scope, it));
+            [DeclarationKind::Data, DeclarationKind::Equivalence].map(|it| self.index.specifications(scope, it));
         let ranges = statements.into_iter().flatten().map(|it| tree[it].range);
         ranges.filter(|&range| self.index.roles(range).any(|it| it.1 == Role::Symbol(id))).collect()
     }

@@ -39,8 +39,8 @@ pub struct Index {
     scopes: Vec<(u32, ScopeId)>,
     /// The declarations that name each symbol.
     declarations: FxHashMap<SymbolId, Vec<(StmtId, Entity)>>,
-    /// The declarations of each scope, in order.
-    specifications: FxHashMap<ScopeId, Vec<StmtId>>,
+    /// The declarations of each scope and kind, in order.
+    specifications: FxHashMap<(ScopeId, DeclarationKind), Vec<StmtId>>,
     /// Each `format` statement with its label's token.
     pub formats: FxHashMap<(ProcedureId, u32), TokenRange>,
     /// The labels that something branches to.
@@ -102,9 +102,8 @@ impl Index {
     }
 
     /// The declarations of one kind in `scope`.
-    pub fn specifications(&self, tree: &Tree, scope: ScopeId, kind: DeclarationKind) -> Vec<StmtId> {
-        let all = self.specifications.get(&scope).into_iter().flatten().copied();
-        all.filter(|&it| declaration_kind(tree, it) == Some(kind)).collect()
+    pub fn specifications(&self, scope: ScopeId, kind: DeclarationKind) -> Vec<StmtId> {
+        self.specifications.get(&(scope, kind)).cloned().unwrap_or_default()
     }
 
     /// The innermost scope around `token`, then those around it.
@@ -182,8 +181,7 @@ impl Index {
 
     fn read_control(&mut self, tree: &Tree, variable: omp_ast::ExprId, range: TokenRange) {
         let Some(symbol) = tree.symbol_of(variable) else { return };
-        let is_own =
-            |scope: ScopeId| tree.procedures.values().all(|it| it.scope != scope) && tree[symbol].is_declared_in(range);
+        let is_own = |scope: ScopeId| !is_procedure_scope(tree, scope) && tree[symbol].is_declared_in(range);
         if scope_of(tree[symbol].home).is_some_and(is_own) {
             self.statement_entities.insert(symbol);
         } else {
@@ -273,7 +271,7 @@ impl Index {
         let is_own =
             |scope: &&ScopeId| tree[**scope].range.end <= range.end && tree[**scope].range.start >= range.start;
         let Some(&scope) = scopes.iter().find(|it| !is_own(it)).or(scopes.first()) else { return };
-        self.specifications.entry(scope).or_default().push(id);
+        self.specifications.entry((scope, declaration.kind)).or_default().push(id);
         for entity in &declaration.entities {
             self.declarations.entry(entity.symbol).or_default().push((id, *entity));
             if tree.tokens_of(entity.range).first().is_some_and(|it| it.text == tree[entity.symbol].name) {
@@ -364,6 +362,10 @@ pub fn scope_of(home: Home) -> Option<ScopeId> {
         Home::Module { scope, .. } => scope,
         Home::File => None,
     }
+}
+
+pub fn is_procedure_scope(tree: &Tree, scope: ScopeId) -> bool {
+    tree[scope].procedure.is_some_and(|it| tree[it].scope == scope)
 }
 
 /// `scope`, then the scopes around it.

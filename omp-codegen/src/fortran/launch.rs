@@ -150,7 +150,8 @@ impl Printer<'_, '_> {
         for (number, slot) in slots.iter().enumerate().filter(|it| it.1.carriage != Carriage::Word) {
             let Some(dummy) = slot.dummy else { continue };
             let (ty, component) = (&dummy.object.ty, format!("v{number}"));
-            if ty.is_assumed_rank() || ty.is_procedure() && slot.carriage == Carriage::Heap {
+            let has_automatic_length = ty.is_deferred() && dummy.length.is_some() && !dummy.object.is_view;
+            if ty.is_assumed_rank() || has_automatic_length || ty.is_procedure() && slot.carriage == Carriage::Heap {
                 self.refuse(format!("a task that takes `{}` along", dummy.object.text));
             } else if ty.is_procedure() {
                 components.push(format!("integer(8) :: {component}"));
@@ -209,7 +210,7 @@ impl Printer<'_, '_> {
         let (name, address) = (self.fresh("data"), self.value(data, Numeric::LONG));
         let block = self.outlines.get(&region).map(|it| it.block.clone()).unwrap_or_default();
         self.declare(format!("type({block}), pointer :: {name}"));
-        self.point(&name, &address, "");
+        self.point_through_holder(&name, &format!("type({block})"), &address);
         self.line(format!("call {entry}({name})"));
     }
 

@@ -8,6 +8,7 @@ mod expression;
 mod files;
 mod hoist;
 mod index;
+mod kernel;
 mod labels;
 mod launch;
 mod needs;
@@ -59,7 +60,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     let hash = fingerprint(parts.iter().flat_map(|it| it.0.tokens(db)).map(|it| it.text.as_bytes()));
     let output = Output {
         files: Files::new(db, layout),
-        support: Support::new(format!("ompk_{hash:016x}")),
+        support: Support::new(format!("ompk_{hash:016x}"), externals(parts)),
         container: Container::default(),
         varying_blocks: varying_blocks(parts),
         changed: false,
@@ -83,6 +84,12 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
         rest = &others[count..];
     }
     writer.finish(unit)
+}
+
+fn externals(parts: &[Part]) -> FxHashSet<omp_ir::Name> {
+    let functions =
+        parts.iter().flat_map(|it| it.1.symbols.values()).filter(|it| it.kind == omp_ast::SymbolKind::Function);
+    functions.filter(|it| !matches!(it.home, omp_ast::Home::Module { .. })).map(|it| it.name).collect()
 }
 
 fn varying_blocks(parts: &[Part]) -> FxHashSet<omp_ir::Name> {
@@ -127,7 +134,11 @@ impl<'db> Writer<'db> {
         let container = std::mem::take(&mut self.output.container);
         if !container.is_empty() && part.0.kind(self.db) == omp_ast::ItemKind::Procedure {
             self.output.changed = true;
-            self.lines.extend(Line::template(0, &format!("module {}", container.name)).chain(container.uses));
+            let support = Some(&self.output.support)
+                .filter(|it| it.requests > 0)
+                .map(|it| Line::plain(2, format!("use {}", it.name)));
+            self.lines
+                .extend(Line::template(0, &format!("module {}", container.name)).chain(support).chain(container.uses));
             self.lines.extend(container.declarations.into_iter().chain(access("private", &container.private)));
             self.lines.extend(Line::template(0, "contains").chain(container.procedures));
             self.lines.extend(Line::template(0, "end module"));
@@ -176,7 +187,8 @@ impl<'db> Writer<'db> {
         if !changed && sentinels.is_empty() && prefixes.is_empty() {
             return Emitted { text: None, diagnostics };
         }
-        let is_local = !changed && files.layout.preprocessed.is_none() && sentinels.iter().all(|it| it.file == main);
+        let is_plain = sentinels.iter().all(|it| it.file == main && files.get(main).is_untouched(it.range.into()));
+        let is_local = !changed && files.layout.preprocessed.is_none() && is_plain;
         let width = unit.settings(db).config(db).fortran.free_line_length;
         let text = is_local.then(|| with_prefixes(&files, main, &prefixes)).flatten().unwrap_or_else(|| {
             let last = files.last_comments(main).map(Line::Copy);

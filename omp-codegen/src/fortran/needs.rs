@@ -6,7 +6,7 @@ use omp_ir::{Name, TokenKind, TokenRange};
 use omp_lower::code::{Code, Expr, LocalKind, RegionId, Stmt, Ty, Variable};
 use rustc_hash::FxHashSet;
 
-use super::index::{Index, declaration_kind, kind_parameter, outwards, scope_of, split_list};
+use super::index::{Index, declaration_kind, is_procedure_scope, kind_parameter, outwards, scope_of, split_list};
 use super::types::fortran_type;
 
 #[derive(Default)]
@@ -42,6 +42,7 @@ struct Finder<'a> {
     /// Symbols to look into, and whether the body itself names each.
     pending: Vec<(SymbolId, bool)>,
     seen: FxHashSet<(SymbolId, bool)>,
+    declared: FxHashSet<SymbolId>,
     /// The `equivalence` sets of the scopes around the region that have not been taken.
     sets: Vec<TokenRange>,
 }
@@ -53,13 +54,13 @@ pub fn needs(tree: &Tree, code: &Code, index: &Index, region: RegionId) -> Needs
         needs: Needs::default(),
         pending: Vec::new(),
         seen: FxHashSet::default(),
+        declared: FxHashSet::default(),
         sets: Vec::new(),
     };
     let mut copied = Vec::new();
     finder.region(code, region, &mut copied);
     let is_inside = |scope: &ScopeId| {
-        copied.iter().any(|it| it.contains_range(tree[*scope].range))
-            && tree.procedures.values().all(|it| it.scope != *scope)
+        copied.iter().any(|it| it.contains_range(tree[*scope].range)) && !is_procedure_scope(tree, *scope)
     };
     let place = tree[code.regions[region].construct].place;
     finder.needs.scopes = outwards(tree, place.scope).filter(|it| !is_inside(it)).collect();
@@ -118,10 +119,10 @@ impl Finder<'_> {
 
     fn scope(&mut self, scope: ScopeId) {
         let tree = self.tree;
-        for statement in self.index.specifications(tree, scope, DeclarationKind::Implicit) {
+        for statement in self.index.specifications(scope, DeclarationKind::Implicit) {
             self.range(tree[statement].range, false);
         }
-        for statement in self.index.specifications(tree, scope, DeclarationKind::Interface) {
+        for statement in self.index.specifications(scope, DeclarationKind::Interface) {
             let tokens = tree.tokens_of(tree[statement].range);
             if matches!(tokens, [first, _, third, ..] if first.text == "interface" && third.kind == TokenKind::LeftParen)
             {
@@ -129,7 +130,7 @@ impl Finder<'_> {
                 self.range(tree[statement].range, false);
             }
         }
-        for statement in self.index.specifications(tree, scope, DeclarationKind::Equivalence) {
+        for statement in self.index.specifications(scope, DeclarationKind::Equivalence) {
             let range = tree[statement].range;
             self.sets.extend(split_list(tree, TokenRange::new(range.start + 1, range.end - 1)));
         }
@@ -202,7 +203,7 @@ impl Finder<'_> {
             return;
         }
         if let Some(&procedure) = index.internal_procedures.get(&id) {
-            if !self.needs.clones.contains(&procedure) {
+            if self.declared.insert(id) {
                 self.needs.clones.push(procedure);
                 self.clone_of(procedure);
             }
@@ -215,15 +216,16 @@ impl Finder<'_> {
         if !self.needs.scopes.contains(&scope) || symbol.has(Attributes::DIRECTIVE_LOCAL) {
             return;
         }
+        let is_new = self.declared.insert(id);
         let is_shared_storage = symbol.common.is_some() || self.needs.overlaid.contains(&id);
         let is_passed = match symbol.kind {
             SymbolKind::Variable => {
                 !is_direct && !is_shared_storage && !symbol.has(Attributes::THREADPRIVATE | Attributes::CRAY_POINTEE)
             }
-            _ => symbol.has(Attributes::PARAMETER) && !self.needs.indirect.contains(&id),
+            _ => symbol.has(Attributes::PARAMETER) && is_new,
         };
         self.needs.indirect.extend(is_passed.then_some(id));
-        if !self.seen.contains(&(id, !is_direct)) || !self.needs.symbols.contains(&id) {
+        if is_new {
             self.needs.symbols.push(id);
             self.declaration_of(id, is_shared_storage);
         }

@@ -27,7 +27,7 @@ impl Printer<'_, '_> {
         let (ty, name) = (self.parcel_type(parcel), self.fresh("parcel"));
         self.declare(format!("type({ty}), pointer :: {name}"));
         let address = self.value(address, Numeric::LONG);
-        self.point(&name, &address, "");
+        self.point_through_holder(&name, &format!("type({ty})"), &address);
         self.parcel_parts(parcel, &name).iter().for_each(|(variable, component)| self.copy(variable, component));
     }
 

@@ -456,10 +456,12 @@ impl<'a, 'f> Printer<'a, 'f> {
         self.output.container.procedures.extend(lines);
     }
 
-    /// The statement that uses the support module, if it has been asked for anything since it had `requests`.
+    /// The statement by which a module procedure uses the support module, if it has been asked for anything since it had `requests`.
     pub fn support_use(&self, requests: u32, indent: usize) -> Option<Line> {
         let support = &self.output.support;
-        (support.requests != requests).then(|| Line::plain(indent, format!("use {}", support.name)))
+        // A generated module uses it once for all its procedures, and passes it on to its program unit.
+        let is_inherited = self.output.container.module.is_none();
+        (support.requests != requests && !is_inherited).then(|| Line::plain(indent, format!("use {}", support.name)))
     }
 }
 

@@ -7,6 +7,8 @@ use omp_lower::code::Variable;
 use rustc_hash::FxHashSet;
 
 use super::index::{declaration_kind, kind_at};
+use super::kernel::Kernel;
+use super::output::Output;
 use super::printer::{Context, Naming, Object, Presence, Printer};
 use super::text::Line;
 use super::types::{Form, Numeric, fortran_type};
@@ -15,7 +17,7 @@ use super::types::{Form, Numeric, fortran_type};
 const STACK_BYTES: u64 = 32_768;
 
 /// Whether a procedure has a local that threads would share unless it is made `recursive`, and can be.
-pub fn needs_recursive(tree: &Tree, id: ProcedureId, has_constructs: bool) -> bool {
+fn needs_recursive(tree: &Tree, id: ProcedureId, has_constructs: bool) -> bool {
     let procedure = &tree[id];
     let is_bound =
         |word: &omp_ir::Token| ["recursive", "non_recursive", "elemental", "module"].iter().any(|it| word.text == *it);
@@ -23,16 +25,21 @@ pub fn needs_recursive(tree: &Tree, id: ProcedureId, has_constructs: bool) -> bo
     let mut prefix = tree.tokens_of(procedure.header).iter().take_while(|it| Some(it.text) != name);
     let has_any_length = procedure.result.is_some_and(|it| fortran_type(&tree[it].ty).length() == Some(Value::Assumed));
     let is_large = |symbol: &omp_ast::Symbol| {
-        let is_own = matches!(symbol.home, Home::Item { scope, .. } if tree[scope].procedure == Some(id));
+        let is_own = matches!(symbol.home, Home::Item { .. });
         let is_local = symbol.is_variable()
             && !symbol.has(Attributes::STATIC | Attributes::PARAMETER)
             && symbol.selector.is_none();
         is_own && is_local && bytes(tree, &fortran_type(&symbol.ty), 0).is_none_or(|it| it > STACK_BYTES)
     };
+    let blocks = tree.statements_in(procedure.body).filter_map(|it| match tree[it].kind {
+        omp_ast::StmtKind::Block { scope, .. } => scope,
+        _ => None,
+    });
+    let mut locals = [procedure.scope].into_iter().chain(blocks).flat_map(|it| &tree[it].symbols);
     matches!(procedure.kind, ProcedureKind::Function | ProcedureKind::Subroutine)
         && !has_any_length
         && !prefix.any(is_bound)
-        && (has_constructs || tree.symbols.values().any(is_large))
+        && (has_constructs || locals.any(|&it| is_large(&tree[it])))
 }
 
 /// At least the bytes that a local of type `ty` takes in static storage, if that can be told.
@@ -66,6 +73,7 @@ impl Printer<'_, '_> {
     /// The lines of a procedure with its internal procedures, and the internal procedures that it calls.
     pub fn procedure(&mut self, id: ProcedureId, context: Context) -> (Vec<Line>, FxHashSet<ProcedureId>) {
         let procedure = &self.tree[id];
+        let kernel = self.split_kernel(id);
         let indent = self.indentation(procedure.range.start) + 2;
         let context =
             Context { indent, token: procedure.range.start, sees_names: true, procedure: Some(id), ..context };
@@ -73,28 +81,36 @@ impl Printer<'_, '_> {
             let requests = this.output.support.requests;
             this.header(id);
             let start = this.context.lines.len();
-            this.statements(id);
+            this.statements(id, kernel.as_ref());
             this.rest(id);
             if procedure.host.is_none() {
-                let uses = this.support_use(requests, indent).into_iter().chain(this.container_use(indent));
-                let uses: Vec<_> = uses.collect();
+                let uses = this.unit_use(requests, indent);
                 this.context.lines.splice(start..start, uses);
             }
             std::mem::take(&mut this.context.called)
         })
     }
 
-    /// The `use` of the generated module, for a program unit that has one.
-    fn container_use(&mut self, indent: usize) -> Option<Line> {
+    /// The `use` of what has been generated for an outermost procedure.
+    fn unit_use(&mut self, requests: u32, indent: usize) -> Option<Line> {
         self.finish_hoisting();
-        let container = &self.output.container;
-        (container.module.is_none() && !container.is_empty())
-            .then(|| Line::plain(indent, format!("use {}", container.name)))
+        let Output { container, support, .. } = &*self.output;
+        let module = match container.module.is_none() && !container.is_empty() {
+            true => &container.name,
+            false => (support.requests != requests).then_some(&support.name)?,
+        };
+        Some(Line::plain(indent, format!("use {module}")))
     }
 
     fn has_constructs(&self, id: ProcedureId) -> bool {
-        let body = self.tree[self.tree[id].body].range;
-        self.code.replacements.iter().any(|it| !it.code.is_empty() && body.contains(it.range.start))
+        self.first_construct(self.tree[self.tree[id].body].range).is_some()
+    }
+
+    /// The first token of the first replacement in `range` that has code.
+    fn first_construct(&self, range: TokenRange) -> Option<u32> {
+        let replacements = &self.code.replacements;
+        let rest = replacements[replacements.partition_point(|it| it.range.start < range.start)..].iter();
+        rest.take_while(|it| it.range.start < range.end).find(|it| !it.code.is_empty()).map(|it| it.range.start)
     }
 
     fn header(&mut self, id: ProcedureId) {
@@ -110,8 +126,8 @@ impl Printer<'_, '_> {
         self.rewritten(header.start, None, format!("recursive {text}"));
     }
 
-    /// Writes the specification part and the executable part.
-    fn statements(&mut self, id: ProcedureId) {
+    /// Writes the specification part and the executable part, or in its place a call of `kernel`.
+    pub fn statements(&mut self, id: ProcedureId, kernel: Option<&Kernel>) {
         let (tree, replacements) = (self.tree, &self.code.replacements);
         let (body, statements) = (tree[tree[id].body].range, tree.children(tree[id].body));
         let end_of_last = |is_wanted: &dyn Fn(DeclarationKind) -> bool| {
@@ -129,12 +145,11 @@ impl Printer<'_, '_> {
         self.declare_implicit(id);
         // A prologue may fall within an included file, which can then no longer stay one.
         let is_plain = !self.has_constructs(id)
+            && tree.variant_calls.is_empty()
             && self.context.prologue.declarations.is_empty()
             && !self.index.symbols(body).any(|it| tree[it].has(Attributes::THREADPRIVATE) || self.hoisted.is_moved(it));
-        if let Some(early) =
-            replacements.iter().find(|it| !it.code.is_empty() && (body.start..specification).contains(&it.range.start))
-        {
-            self.context.token = early.range.start;
+        if let Some(early) = self.first_construct(TokenRange::new(body.start, specification)) {
+            self.context.token = early;
             self.refuse("code that must run among the declarations of a procedure");
         }
         if is_plain {
@@ -155,7 +170,10 @@ impl Printer<'_, '_> {
             start = end;
         }
 
-        self.source(TokenRange::new(start, body.end), replacements);
+        match kernel {
+            Some(kernel) => self.call_kernel(id, kernel, executable),
+            None => self.source(TokenRange::new(start, body.end), replacements),
+        }
         if self.context.has_parting_call {
             self.context.token = body.end;
             let call = self.parting_call();
@@ -207,21 +225,11 @@ impl Printer<'_, '_> {
         symbols.filter(is_idle).map(|&it| self.own_name(it)).collect()
     }
 
-    /// The symbols of a procedure that some region needs.
-    fn needed_by_regions(&self, id: ProcedureId) -> Vec<SymbolId> {
-        let scope = self.tree[id].scope;
-        let needed = self.needs.values().flat_map(|it| it.symbols.iter().copied());
-        let mut symbols: Vec<_> =
-            needed.filter(|&it| super::index::scope_of(self.tree[it].home) == Some(scope)).collect();
-        symbols.sort_by_key(|it| it.into_raw());
-        symbols.dedup();
-        symbols
-    }
-
     /// Has an allocatable stand for each optional `value` dummy that a region takes: gfortran loses its absence.
     fn stand_in_for_values(&mut self, id: ProcedureId) {
-        for symbol in self.needed_by_regions(id) {
-            if !self.tree[symbol].attributes.contains(Attributes::OPTIONAL | Attributes::VALUE) {
+        for &symbol in &self.tree[self.tree[id].scope].symbols {
+            let is_taken = || self.needs.values().any(|it| it.symbols.contains(&symbol));
+            if !self.tree[symbol].attributes.contains(Attributes::OPTIONAL | Attributes::VALUE) || !is_taken() {
                 continue;
             }
             let original = self.original(symbol);
@@ -242,7 +250,8 @@ impl Printer<'_, '_> {
         let tree = self.tree;
         for &symbol in &tree[tree[id].scope].symbols {
             if self.edits.named_inside.contains(&symbol) && self.lacks_external(symbol) {
-                self.context.prologue.declarations.push(format!("external :: {}", tree[symbol].name));
+                let keyword = if tree[symbol].has(Attributes::INTRINSIC) { "intrinsic" } else { "external" };
+                self.context.prologue.declarations.push(format!("{keyword} :: {}", tree[symbol].name));
             }
             let is_new = self.edits.named_inside.contains(&symbol) && self.index.declarations_of(symbol).is_empty();
             let is_local = tree[symbol].is_variable() && !tree[symbol].has(Attributes::PARAMETER | Attributes::RESULT);
@@ -259,8 +268,10 @@ impl Printer<'_, '_> {
     /// Writes what follows the executable part, without the internal procedures that only regions call.
     fn rest(&mut self, id: ProcedureId) {
         let tree = self.tree;
-        let internal: Vec<_> = tree.procedures.iter().filter(|it| it.1.host == Some(id)).map(|it| it.0).collect();
-        let cloned = self.cloned();
+        let (internal, cloned): (Vec<_>, _) = match tree[id].host {
+            None => (tree.procedures.iter().filter(|it| it.1.host.is_some()).map(|it| it.0).collect(), self.cloned()),
+            Some(_) => Default::default(),
+        };
         let mut pending: Vec<_> =
             internal.iter().copied().filter(|it| !cloned.contains(it) || self.context.called.contains(it)).collect();
         pending.reverse();

@@ -1,11 +1,11 @@
 //! The specification part of an outlined body: what it needs of the scopes around its construct, as one scope.
 
-use omp_ast::{Attributes, DeclarationKind, Home, ScopeId, StmtId, StmtKind, SymbolId, SymbolKind};
+use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, ScopeId, StmtId, StmtKind, SymbolId, SymbolKind};
 use omp_ir::{Name, TokenKind, TokenRange};
 use omp_lower::code::Variable;
 use rustc_hash::FxHashSet;
 
-use super::index::{declaration_kind, kind_at, split_list};
+use super::index::{declaration_kind, kind_at, scope_of, split_list};
 use super::needs::{Needs, attributes_of, is_interface_block};
 use super::printer::{Naming, Printer};
 use super::region::Outline;
@@ -70,7 +70,7 @@ impl Printer<'_, '_> {
         let sets: Pieces = sets.collect();
         self.context.bindings = bindings;
         if needs.calls_host && self.output.container.module.is_none() {
-            pieces.extend(self.host_interface());
+            pieces.extend(tree.procedures.iter().next().map(|it| self.interface_of(it.0, None)).unwrap_or_default());
         }
         pieces.sort_by_key(|it| it.0);
         pieces.dedup();
@@ -101,7 +101,7 @@ impl Printer<'_, '_> {
     /// The modules that `scope` uses without `only`, and that might export any name.
     pub fn whole_modules(&self, scope: ScopeId) -> Vec<Name> {
         let is_standard = |module: Name| ["omp_lib", "iso_", "ieee_"].iter().any(|it| module.to_str().starts_with(it));
-        let statements = self.index.specifications(self.tree, scope, DeclarationKind::Use);
+        let statements = self.index.specifications(scope, DeclarationKind::Use);
         let uses = statements.into_iter().filter_map(|it| read_use(self.tree, self.tree[it].range));
         uses.filter(|it| it.only.is_none() && !is_standard(it.module)).map(|it| it.module).collect()
     }
@@ -109,7 +109,7 @@ impl Printer<'_, '_> {
     /// Repeats the `use` statements, without the variables and constants that the body does not need.
     fn repeat_uses(&mut self, needs: &Needs) {
         let tree = self.tree;
-        let statements = needs.scopes.iter().flat_map(|&it| self.index.specifications(tree, it, DeclarationKind::Use));
+        let statements = needs.scopes.iter().flat_map(|&it| self.index.specifications(it, DeclarationKind::Use));
         let uses: Vec<_> =
             statements.filter_map(|it| Some((tree[it].range, read_use(tree, tree[it].range)?))).collect();
         for (range, statement) in &uses {
@@ -150,7 +150,7 @@ impl Printer<'_, '_> {
     /// Repeats the outermost procedure's implicit rules, which its internal procedures rely on.
     fn repeat_implicit(&mut self, needs: &Needs) {
         let tree = self.tree;
-        let rules = |it: &ScopeId| self.index.specifications(tree, *it, DeclarationKind::Implicit);
+        let rules = |it: &ScopeId| self.index.specifications(*it, DeclarationKind::Implicit);
         let outermost = tree.procedures.values().next().map(|it| it.scope);
         let inner = needs.scopes.iter().rev().map(rules).find(|it| !it.is_empty()).filter(|_| needs.clones.is_empty());
         let is_none = |rules: &Vec<StmtId>| {
@@ -211,6 +211,11 @@ impl Printer<'_, '_> {
                 pieces.push((token, self.static_declaration(&ty.scalar(), "", &name, Naming::Procedure)))
             }
             SymbolKind::Constant => pieces.push((token, self.constant(id, &name, Naming::Procedure))),
+            SymbolKind::Function if symbol.has(Attributes::INTRINSIC) => {
+                pieces.extend(
+                    (!self.index.declarations_of(id).is_empty()).then(|| (token, format!("intrinsic :: {name}"))),
+                );
+            }
             SymbolKind::Function => pieces.extend(self.procedure_declarations(id, &name, true)),
             SymbolKind::StatementFunction => {
                 pieces.push((token, self.static_declaration(&ty, "", &name, Naming::Procedure)));
@@ -237,7 +242,7 @@ impl Printer<'_, '_> {
     pub fn binding_of(&mut self, block: SymbolId) -> Option<(u32, String)> {
         let (tree, name) = (self.tree, self.tree[block].name);
         let Home::Item { scope, .. } = tree[block].home else { return None };
-        let statements = self.index.specifications(tree, scope, DeclarationKind::Attribute);
+        let statements = self.index.specifications(scope, DeclarationKind::Attribute);
         let range = statements.into_iter().map(|it| tree[it].range).find(|&it| {
             let tokens = tree.tokens_of(it);
             tokens[0].text == "bind"
@@ -296,8 +301,17 @@ impl Printer<'_, '_> {
             };
             let parts = split_list(tree, attributes);
             if parts.first().is_some_and(is_kept) {
-                let parts: Vec<_> =
+                let mut parts: Vec<_> =
                     parts.into_iter().filter(is_kept).map(|it| self.spell_as(it, Naming::Procedure)).collect();
+                // gfortran gives a dummy no interface from an internal procedure of a module procedure.
+                let model = self.index.symbols(attributes).find_map(|it| self.index.internal_procedures.get(&it));
+                if let Some(&model) = model.filter(|_| is_dummy) {
+                    let interface = self.fresh("interface");
+                    pieces.extend(
+                        self.interface_of(model, Some(&interface)).into_iter().map(|it| (entity.range.start, it.1)),
+                    );
+                    parts[0] = format!("procedure({interface})");
+                }
                 let rest = self.spell_as(TokenRange::new(entity.range.start + 1, entity.range.end), Naming::Procedure);
                 pieces.push((entity.range.start, format!("{} :: {name}{rest}", parts.join(", "))));
             }
@@ -342,19 +356,24 @@ impl Printer<'_, '_> {
         };
         let declarations = self.index.declarations_of(symbol);
         tree[symbol].kind == SymbolKind::Function
-            && !tree[symbol].has(Attributes::INTRINSIC)
             && !self.index.internal_procedures.contains_key(&symbol)
             && (tree[symbol].has(Attributes::PARAMETER) || !declarations.is_empty())
             && !declarations.iter().any(says_so)
     }
 
-    /// An interface for the external procedure that the region comes from, which is defined after it.
-    fn host_interface(&mut self) -> Pieces {
-        let tree = self.tree;
-        let Some(host) = tree.procedures.values().next() else { return Pieces::new() };
+    /// An interface for a procedure of the item that is defined after the region; an abstract one if it has a `name`.
+    fn interface_of(&mut self, id: ProcedureId, name: Option<&str>) -> Pieces {
+        let (tree, host) = (self.tree, &self.tree[id]);
         let StmtKind::Block { statements, .. } = &tree[host.body].kind else { return Pieces::new() };
-        let outer = (std::mem::take(&mut self.context.names), std::mem::take(&mut self.context.bindings));
-        let mut texts = vec!["interface".to_owned(), self.spell_as(host.header, Naming::Procedure)];
+        let outer = (self.context.names.clone(), std::mem::take(&mut self.context.bindings));
+        self.context.names.retain(|&it, _| scope_of(tree[it].home) != Some(host.scope));
+        let mut header = self.spell_declaration(host.header).concat();
+        if let (Some(name), Some(own)) = (name, host.symbol.map(|it| tree[it].name)) {
+            let keyword = if host.result.is_some() { "function" } else { "subroutine" };
+            header = header.replacen(&format!("{keyword} {own}"), &format!("{keyword} {name}"), 1);
+            header.extend(host.result.filter(|&it| tree[it].name == own).map(|_| format!(" result({own})")));
+        }
+        let mut texts = vec![if name.is_some() { "abstract interface" } else { "interface" }.to_owned(), header];
         let mut has_import = false;
         for &statement in statements {
             use DeclarationKind::*;

@@ -96,8 +96,7 @@ impl Printer<'_, '_> {
     /// Calls `procedure` through the interface of another.
     pub fn call_as(&mut self, procedure: &str, interface: &str, arguments: &str) {
         let (pointer, support) = (self.fresh("call"), &mut self.output.support);
-        let (associate, hide, locate) =
-            (support.c_binding("c_f_procpointer"), support.hide(), support.c_binding("c_funloc"));
+        let [associate, ty, locate] = ["c_f_procpointer", "c_funptr", "c_funloc"].map(|it| support.c_binding(it));
         let declaration = format!("procedure({interface}), pointer :: {pointer}");
         // gfortran 12 crashes on one in a `block` of a procedure that has internal procedures.
         // It also needs an interface that is defined later to be named by no internal procedure.
@@ -106,7 +105,11 @@ impl Printer<'_, '_> {
             Some(pointers) => pointers.push(declaration),
             None => self.context.prologue.declarations.push(declaration),
         }
-        self.line(format!("call {associate}({hide}({locate}({procedure})), {pointer})"));
+        // The optimiser must not see which procedure is called.
+        let hidden = self.fresh("hidden");
+        self.declare(format!("type({ty}), volatile :: {hidden}"));
+        self.line(format!("{hidden} = {locate}({procedure})"));
+        self.line(format!("call {associate}({hidden}, {pointer})"));
         self.line(format!("call {pointer}({arguments})"));
     }
 
@@ -454,9 +457,9 @@ impl Printer<'_, '_> {
         let mut names = self.context.names.clone();
         names.retain(|&it, _| is_seen(it));
         let mut bindings = self.context.bindings.clone();
-        bindings.retain(
-            |variable, _| matches!(variable, Variable::Symbol(it) if is_seen(*it) && needs.indirect.contains(it)),
-        );
+        let indirect: FxHashSet<_> = needs.indirect.iter().collect();
+        bindings
+            .retain(|variable, _| matches!(variable, Variable::Symbol(it) if is_seen(*it) && indirect.contains(it)));
         self.context.lines.push(Line::plain(2, "contains"));
         for &clone in &needs.clones {
             let context =

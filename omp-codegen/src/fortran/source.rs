@@ -155,7 +155,7 @@ impl Printer<'_, '_> {
     }
 
     /// Names the variables that only `range` uses, since what replaces it may use copies instead.
-    fn keep_unused(&mut self, range: TokenRange) {
+    pub fn keep_unused(&mut self, range: TokenRange) {
         let tree = self.tree;
         let mut seen = FxHashSet::default();
         for symbol in self.index.symbols(range) {

@@ -286,7 +286,9 @@ impl Printer<'_, '_> {
         let variable = self.place(&it.variable);
         let ty = Numeric::of(&variable.ty).unwrap_or(Numeric::LONG);
         let first = self.term(&it.first);
-        let (start, distance) = (self.convert(first.clone(), Numeric::LONG), self.term(&((&it.count - 1) * &it.step)));
+        let start = if let Expr::Convert(_, wide) = &it.first { self.term(wide) } else { first.clone() };
+        let start = if start.ty == Some(Numeric::LONG) { start } else { first.clone() };
+        let (start, distance) = (self.convert(start, Numeric::LONG), self.term(&((&it.count - 1) * &it.step)));
         let last = self.binary(BinaryOp::Add, start, distance);
         let (first, last) = (self.convert(first, ty).text, self.convert(last, ty).text);
         let step = if it.step == Expr::Integer(1) { String::new() } else { format!(", {}", self.value(&it.step, ty)) };

@@ -1,5 +1,6 @@
 //! The module at the top of a file: interfaces to the runtimes, and small helpers. Each is added on first use.
 
+use omp_ir::Name;
 use omp_lower::code::{Scalar, Signature};
 use rustc_hash::FxHashSet;
 
@@ -7,26 +8,28 @@ use super::output::{fingerprint, short};
 use super::text::{Line, characters};
 
 const PREAMBLE: &str = "
-use, intrinsic :: iso_c_binding, only: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr, c_funptr
-use, intrinsic :: iso_c_binding, only: ompk_c_loc => c_loc, ompk_c_f_pointer => c_f_pointer
+use, intrinsic :: iso_c_binding, only: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr
+use, intrinsic :: iso_c_binding, only: ompk_c_funptr => c_funptr, ompk_c_loc => c_loc, ompk_c_f_pointer => c_f_pointer
 use, intrinsic :: iso_c_binding, only: ompk_c_funloc => c_funloc, ompk_c_f_procpointer => c_f_procpointer
 implicit none
-private :: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr, c_funptr";
+private :: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr";
 
 pub struct Support {
     pub name: String,
     /// How often it has been asked for something, which tells a procedure whether to use it.
     pub requests: u32,
     defined: FxHashSet<String>,
+    /// The external procedures that the file names without a module.
+    externals: FxHashSet<Name>,
     pub declarations: Vec<Line>,
     interfaces: Vec<Line>,
     pub procedures: Vec<Line>,
 }
 
 impl Support {
-    pub fn new(name: String) -> Self {
+    pub fn new(name: String, externals: FxHashSet<Name>) -> Self {
         let (declarations, interfaces, procedures) = Default::default();
-        Self { name, requests: 0, defined: FxHashSet::default(), declarations, interfaces, procedures }
+        Self { name, externals, requests: 0, defined: FxHashSet::default(), declarations, interfaces, procedures }
     }
 
     pub fn lines(self) -> Vec<Line> {
@@ -46,7 +49,7 @@ impl Support {
         !self.defined.contains(name) && self.defined.insert(name.into())
     }
 
-    /// One of the procedures of `iso_c_binding`, under a name that the user cannot have hidden.
+    /// One of the entities of `iso_c_binding`, under a name that the user cannot have hidden.
     pub fn c_binding(&mut self, name: &str) -> String {
         self.requests += 1;
         format!("ompk_{name}")
@@ -90,9 +93,20 @@ impl Support {
 
     /// `prefix` may make the interface claim to be pure.
     pub fn function(&mut self, prefix: &str, signature: &Signature) -> String {
+        let is_query = prefix.is_empty() && signature.parameters.is_empty() && signature.result == Some(Scalar::Int);
+        if is_query && self.externals.contains(&Name::new(signature.name)) {
+            return self.fortran_function(signature.name);
+        }
         let parameters: Vec<_> = signature.parameters.iter().map(|&it| format!("{}, value", c_type(it))).collect();
         let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
         self.interface(signature.name, prefix, &parameters, signature.result.map(c_type))
+    }
+
+    /// Calls a routine of OpenMP's as the user does. flang warns of a file that also has it as `bind(c)`.
+    fn fortran_function(&mut self, routine: &str) -> String {
+        self.helper(routine, |_| {
+            format!("integer(4) function $()\n  integer(4), external :: {routine}\n  $ = {routine}()\nend function")
+        })
     }
 
     /// The storage that every file shares under the C identifier `symbol`.
@@ -128,20 +142,6 @@ impl Support {
     pub fn pointer(&mut self) -> String {
         self.helper("pointer_to", |_| {
             "function $(address)\n  integer(8), value :: address\n  type(c_ptr) :: $\n  $ = transfer(address, $)\nend function"
-                .into()
-        })
-    }
-
-    /// The function that hides from the optimiser which procedure is called through another's interface.
-    pub fn hide(&mut self) -> String {
-        self.helper("hidden_procedure", |_| {
-            "function $(shown)
-  type(c_funptr), value :: shown
-  type(c_funptr), volatile :: hidden
-  type(c_funptr) :: $
-  hidden = shown
-  $ = hidden
-end function"
                 .into()
         })
     }

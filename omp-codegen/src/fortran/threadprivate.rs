@@ -225,14 +225,16 @@ impl Printer<'_, '_> {
             image = self.output.container_name("image");
             declarations.push(Line::plain(2, format!("type({name}), save, target :: {image}")));
         }
+        // flang warns of the address of a longer string.
+        if ty.length().is_some() && !ty.is_deferred() {
+            let first = (1..=ty.bounds().len()).map(|it| format!("lbound({image}, {it})"));
+            image = format!("{image}{}(1:1)", super::types::parenthesized(first));
+        }
         let locate = self.output.support.c_binding("c_loc");
-        let (holder, lines) = self.accessor_text(&function, "", &format!("{locate}({image})"));
+        let (holder, mut lines) = self.accessor_text(&function, "", &format!("{locate}({image})"));
         self.hoisted.generated.extend(declarations.into_iter().chain(holder));
-        let support = Line::plain(4, format!("use {}", self.output.support.name));
-        self.output
-            .container
-            .procedures
-            .extend(lines[..1].iter().cloned().chain([support]).chain(lines[1..].iter().cloned()));
+        lines.splice(1..1, self.support_use(0, 4));
+        self.output.container.procedures.extend(lines);
         Accessor { function, ty: name, is_punned: false }
     }
 
@@ -282,7 +284,7 @@ impl Printer<'_, '_> {
             self.output.support.procedures.extend(lines);
         } else {
             ["_t", "_h"].iter().for_each(|suffix| self.output.keep_private(&format!("{}{suffix}", accessor.function)));
-            lines.insert(1, Line::plain(4, format!("use {}", self.output.support.name)));
+            lines.splice(1..1, self.support_use(0, 4));
             self.hoisted.generated.extend(declarations);
             self.output.container.procedures.extend(lines);
         }

@@ -1,11 +1,11 @@
 //! Calls that `declare variant` redirects.
 
-use omp_ast::{ExprKind, SymbolId, VariantCall};
+use omp_ast::{ExprKind, Home, SymbolId, VariantCall};
 use omp_ir::{TokenKind, TokenRange};
 use omp_lower::code::Expr;
 
 use super::index::{Role, kind_at};
-use super::printer::Printer;
+use super::printer::{Naming, Printer};
 use super::text::Line;
 
 impl<'a> Printer<'a, '_> {
@@ -40,7 +40,26 @@ impl<'a> Printer<'a, '_> {
         if choice.clauses.iter().any(|it| it.kind == omp_ir::ClauseKind::AppendArgs) {
             self.refuse("a call to a variant with `append_args`");
         }
+        self.declare_variant(choice.function, token);
         Some(choice.function)
+    }
+
+    /// Declares an external variant that the caller has no interface for, with that of the base function.
+    fn declare_variant(&mut self, variant: SymbolId, callee: u32) {
+        let tree = self.tree;
+        let Some(Role::Symbol(base)) = self.index.role(callee).filter(|&it| it != Role::Symbol(variant)) else {
+            return;
+        };
+        let is_known = match tree[variant].home {
+            Home::Item { scope, .. } => self.index.scopes_at(tree, callee).any(|it| it == scope),
+            Home::File => tree.procedures.values().any(|it| it.symbol == Some(variant)),
+            Home::Module { .. } => true,
+        };
+        let base = self.name_as(base, Naming::Procedure);
+        let declaration = format!("procedure({base}) :: {}", tree[variant].name);
+        if !is_known && !self.context.prologue.declarations.contains(&declaration) {
+            self.context.prologue.declarations.push(declaration);
+        }
     }
 
     /// Writes a statement, once for each choice of the variants in it that are chosen at run time.

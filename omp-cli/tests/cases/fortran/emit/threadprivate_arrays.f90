@@ -10,6 +10,17 @@ contains
     if (k > 2) return
     work(2) = work(1)
   end subroutine
+
+  subroutine spread_over(values, extra)
+    real(8), intent(in) :: values(:)
+    real(8), intent(in), optional :: extra
+    integer :: i
+    do i = 1, size(values)
+      work(i) = values(i) * scale
+      call bump(3)
+      if (.not. present(extra)) return
+    end do
+  end subroutine
 end module
 
 program threadprivate_arrays
@@ -25,7 +36,8 @@ program threadprivate_arrays
     call bump(k)
     work(3) = work(3) + work(1) + work(2)
   end do
-  got(omp_get_thread_num()) = nint(work(3))
+  call spread_over([1d0, 2d0], 0d0)
+  got(omp_get_thread_num()) = nint(sum(work))
   !$omp end parallel
-  if (any(got /= [36, 72, 108])) error stop 1
+  if (any(got /= [41, 82, 123])) error stop 1
 end program
