@@ -41,10 +41,20 @@ pub enum LineMarkers {
     Everywhere,
 }
 
+/// Where the host compiler puts the large locals of a Fortran procedure that is not `recursive`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LargeLocals {
+    /// Perhaps in static storage, which threads would share, so such a procedure is made `recursive`.
+    #[default]
+    Static,
+    /// On the stack, as under gfortran's `-frecursive`.
+    Stack,
+}
+
 /// Lowers `unit` and writes it without its directives. [`omp_ast::diagnostics`] must have found no error in it.
-pub fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers) -> Emitted {
+pub fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers, locals: LargeLocals) -> Emitted {
     match unit.language(db) {
         Language::C => c::emit(db, unit, options, markers),
-        Language::Fortran => fortran::emit(db, unit, options, markers),
+        Language::Fortran => fortran::emit(db, unit, options, markers, locals),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use omp_codegen::LineMarkers;
 use omp_codegen::runtime::{Gomp, Kmp, Serial};
+use omp_codegen::{LargeLocals, LineMarkers};
 pub use omp_lower::{Pass, Passes};
 
 use crate::flags::choose;
@@ -22,6 +22,8 @@ pub struct LowerOptions {
     pub remarks: bool,
     /// Whether the result is for a debugger, so that every generated line must be attributed to its directive.
     pub debug: bool,
+    /// Whether the host compiler keeps every Fortran local on the stack, so that no procedure need be made `recursive`.
+    pub stack_locals: bool,
 }
 
 impl TryFrom<&Flags> for LowerOptions {
@@ -41,6 +43,7 @@ impl TryFrom<&Flags> for LowerOptions {
             passes,
             remarks: flags.has("--remarks"),
             debug: flags.has("-g"),
+            stack_locals: flags.has("-frecursive"),
         })
     }
 }
@@ -124,8 +127,9 @@ impl Project {
 
     fn emit(&self, unit: Unit, options: LowerOptions) -> Lowered {
         let markers = if options.debug { LineMarkers::Everywhere } else { LineMarkers::UserCode };
+        let locals = if options.stack_locals { LargeLocals::Stack } else { LargeLocals::Static };
         let omp_codegen::Emitted { text, diagnostics } =
-            omp_codegen::emit(&self.db, unit.0, &options.for_lowering(), markers);
+            omp_codegen::emit(&self.db, unit.0, &options.for_lowering(), markers, locals);
         Lowered { text, diagnostics }
     }
 

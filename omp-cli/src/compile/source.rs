@@ -47,7 +47,7 @@ impl Driver<'_> {
         let project = &self.session.project;
         let mut lowered = Default::default();
         if kind != SourceKind::CHeader && (self.mode != Mode::Preprocess || project.has_directives(unit)) {
-            lowered = project.lower(unit, LowerOptions::try_from(self.flags())?);
+            lowered = project.lower(unit, LowerOptions { stack_locals: true, ..LowerOptions::try_from(self.flags())? });
         }
         let least =
             if self.flags().has("-w") || self.mode == Mode::Preprocess { Severity::Error } else { Severity::Note };

@@ -20,6 +20,7 @@ mod commands;
 mod differential;
 mod driver;
 mod emit_c;
+mod emit_fortran;
 mod lsp;
 mod offload;
 mod parse;
@@ -33,6 +34,7 @@ fn main() {
         lsp::trials(),
         driver::trials(),
         emit_c::trials(),
+        emit_fortran::trials(),
         build_tools::trials(),
         differential::trials(),
         offload::trials(),

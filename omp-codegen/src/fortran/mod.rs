@@ -1,4 +1,4 @@
-//! The Fortran emitter. `docs/fortran.md` describes what it writes.
+//! The Fortran emitter. `docs/lowering-fortran.md` describes what it writes.
 //!
 //! Output is put together statement by statement from the items' tokens. A statement in which nothing changes is
 //! copied from its file with its comments, so the result is preprocessed but otherwise reads as the user wrote it.
@@ -41,12 +41,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use support::Support;
 use text::{Line, Origin};
 
-use crate::{Emitted, LineMarkers};
+use crate::{Emitted, LargeLocals, LineMarkers};
 
 /// An item with its tree and its lowering.
 type Part<'db> = (Item<'db>, &'db Tree, &'db Code);
 
-pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers) -> Emitted {
+pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers, locals: LargeLocals) -> Emitted {
     let host = db.host(Language::Fortran);
     let Some(layout) = host.layout(db, unit) else { return Emitted::default() };
     let (mut parts, mut diagnostics) = (Vec::new(), Vec::new());
@@ -66,6 +66,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
         changed: false,
         prefixes: Vec::new(),
         marks_everything: markers == LineMarkers::Everywhere,
+        locals,
         count: 0,
     };
     let mut writer = Writer { db, output, lines: Vec::new(), diagnostics };
@@ -183,14 +184,12 @@ impl<'db> Writer<'db> {
     fn finish(self, unit: Unit) -> Emitted {
         let Self { db, output: Output { files, support, changed, prefixes, .. }, lines, diagnostics } = self;
         let main = unit.file(db).id(db);
-        let sentinels = &files.layout.conditional_sentinels;
-        if !changed && sentinels.is_empty() && prefixes.is_empty() {
+        let changed = changed || !files.layout.conditional_sentinels.is_empty();
+        if !changed && prefixes.is_empty() {
             return Emitted { text: None, diagnostics };
         }
-        let is_plain = sentinels.iter().all(|it| it.file == main && files.get(main).is_untouched(it.range.into()));
-        let is_local = !changed && files.layout.preprocessed.is_none() && is_plain;
         let width = unit.settings(db).config(db).fortran.free_line_length;
-        let text = is_local.then(|| with_prefixes(&files, main, &prefixes)).flatten().unwrap_or_else(|| {
+        let text = (!changed).then(|| with_prefixes(&files, main, &prefixes)).flatten().unwrap_or_else(|| {
             let last = files.last_comments(main).map(Line::Copy);
             text::render(&files, &support.lines().into_iter().chain(lines).chain(last).collect::<Vec<_>>(), width)
         });
@@ -198,7 +197,7 @@ impl<'db> Writer<'db> {
     }
 }
 
-/// The file as it is, but for its conditional sentinels and `recursive` before each of `headers`, if those fit.
+/// The file as it is, but for `recursive` before each of `headers`, if those fit.
 fn with_prefixes(files: &Files, main: FileId, headers: &[Span]) -> Option<Vec<u8>> {
     const PREFIX: &[u8] = b"recursive ";
     let (file, mut text, mut copied) = (files.get(main), Vec::new(), 0);
@@ -208,7 +207,7 @@ fn with_prefixes(files: &Files, main: FileId, headers: &[Span]) -> Option<Vec<u8
     for header in headers {
         let (start, line) = (usize::from(header.range.start()), file.line(files.position(header).line));
         let fits = width.is_none_or(|it| line.len() + PREFIX.len() <= it as usize);
-        if header.file != main || !fits || !file.text.get(start)?.is_ascii_alphabetic() {
+        if header.file != main || !fits || !file.is_untouched(header.range.into()) || start < copied {
             return None;
         }
         file.copy(copied..start, &mut text);

@@ -21,6 +21,7 @@ pub struct Output<'a> {
     /// The first token of each procedure that has been made `recursive`.
     pub prefixes: Vec<omp_ir::Span>,
     pub marks_everything: bool,
+    pub locals: crate::LargeLocals,
     pub count: u32,
 }
 

@@ -25,6 +25,8 @@ struct Instance {
     original: Object,
     copy: Object,
     copied: bool,
+    /// Whether it is a number that is copied out, which the compiler may think happens before it has a value.
+    is_zeroed: bool,
     /// Whether its allocatable components are allocated one by one.
     is_mirrored: bool,
     start: Start,
@@ -112,7 +114,16 @@ impl Printer<'_, '_> {
         }
         saved.iter().for_each(|&it| drop(self.edits.expressions.remove(&tree[it].range.start)));
         scope.bindings.push((variable, copy.clone()));
-        scope.instances.push(Instance { original, copy, copied: private.copied && !is_mirrored, is_mirrored, start });
+        let is_number = Numeric::of(&copy.ty).is_some() && copy.ty.shape.is_none() && !copy.ty.is_deferred();
+        let is_zeroed = is_number && private.original.is_some() && private.copy.is_none();
+        scope.instances.push(Instance {
+            original,
+            copy,
+            is_zeroed,
+            copied: private.copied && !is_mirrored,
+            is_mirrored,
+            start,
+        });
     }
 
     /// `, from module m` for a name that a module declares.
@@ -278,7 +289,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn start_copy(&mut self, Instance { original, copy, copied, is_mirrored, start }: &Instance) {
+    fn start_copy(&mut self, Instance { original, copy, copied, is_zeroed, is_mirrored, start }: &Instance) {
         match start {
             Start::Allocation => return self.allocate_copy(&copy.text, original, *copied),
             Start::Staged(staged) => {
@@ -296,6 +307,8 @@ impl Printer<'_, '_> {
             self.copy(copy, original);
         } else if *is_mirrored {
             self.mirror(&copy.text, original);
+        } else if *is_zeroed {
+            self.assign_to(copy, &Expr::Integer(0));
         }
     }
 

@@ -115,7 +115,9 @@ impl Printer<'_, '_> {
 
     fn header(&mut self, id: ProcedureId) {
         let (tree, header) = (self.tree, self.tree[id].header);
-        if header.is_empty() || !needs_recursive(tree, id, self.has_constructs(id) || self.context.is_outlined) {
+        let has_constructs = self.has_constructs(id) || self.context.is_outlined;
+        let is_safe = !has_constructs && self.output.locals == crate::LargeLocals::Stack;
+        if header.is_empty() || is_safe || !needs_recursive(tree, id, has_constructs) {
             self.edits.declarations.insert(header.start);
             return self.source(header, &[]);
         }

@@ -204,7 +204,7 @@ impl Printer<'_, '_> {
         self.assign_to(&place, value);
     }
 
-    fn assign_to(&mut self, place: &Object, value: &Expr) {
+    pub fn assign_to(&mut self, place: &Object, value: &Expr) {
         let term = self.term(value);
         // Assignment converts between logicals and from an unknown type on its own, and without a warning.
         let needs_conversion =
