@@ -106,7 +106,7 @@ impl Race<'_> {
         };
         let remedy = remedy.filter(|_| is_unlocked && is_symmetric);
         let is_plain = |access: &&Use| {
-            access.trail.is_none()
+            (access.trail.is_none() || tree.procedures.len() == 1)
                 && access.location.path.iter().all(|step| matches!(step, Step::Element(_) | Step::All))
         };
         let is_scratch = divided.is_some()

@@ -259,6 +259,7 @@ impl<'a> Region<'a> {
             && matches!(access.role, Role::Accumulates(_))
             && access.locks.is_empty()
             && is_crowded
+            && counted.variable.is_some()
             && !value.symbols.iter().any(is_stepped)
             && !value.is_per_thread
             && !self.is_orphaned()

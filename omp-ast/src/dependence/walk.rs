@@ -257,9 +257,10 @@ impl Walker<'_> {
             StmtKind::Do { body, .. } => (None, None, None, body),
             _ => return,
         };
-        if let Some(counted) =
-            canonical_loop(tree, id).ok().filter(|it| !self.out.is_set_in(it.variable, tree[body].range))
-        {
+        // Fortran forbids changing the variable, even in a procedure that it is passed to.
+        let is_kept =
+            |it: &CanonicalLoop| it.test == LoopTest::Through || !self.out.is_set_in(it.variable, tree[body].range);
+        if let Some(counted) = canonical_loop(tree, id).ok().filter(is_kept) {
             counted.header().for_each(|part| self.expression(part, Access::Read));
             let head = self.index_range(id, counted.variable);
             self.touch_variable(counted.variable, Access::Write, Role::Index, head);
