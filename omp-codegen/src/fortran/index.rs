@@ -117,6 +117,12 @@ impl Index {
         scopes.into_iter().find_map(|scope| self.names.get(&(scope, name)).copied())
     }
 
+    /// The variable whose type a statement entity takes.
+    pub fn typing_variable(&self, tree: &Tree, entity: SymbolId) -> Option<SymbolId> {
+        let scope = scope_of(tree[entity].home).filter(|_| self.statement_entities.contains(&entity))?;
+        self.look_up(outwards(tree, scope).skip(1), tree[entity].name).filter(|&it| tree[it].is_variable())
+    }
+
     fn set(&mut self, token: u32, role: Role) {
         if let Some(slot) = self.roles.get_mut(token as usize) {
             *slot = Some(role);

@@ -31,7 +31,9 @@ mod variant;
 
 use files::Files;
 use index::Index;
-use omp_ast::{Db, Item, ModuleDefinition, SourceForm, Tree, Unit};
+use omp_ast::{
+    Db, DeclarationKind, Home, Item, ModuleDefinition, SourceForm, StmtKind, Symbol, SymbolKind, Tree, Unit,
+};
 use omp_ir::{Diagnostic, FileId, Language, Span, TokenRange};
 use omp_lower::Options;
 use omp_lower::code::Code;
@@ -87,10 +89,21 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
     writer.finish(unit)
 }
 
+/// The external procedures that the file names and gives no interface.
 fn externals(parts: &[Part]) -> FxHashSet<omp_ir::Name> {
-    let functions =
-        parts.iter().flat_map(|it| it.1.symbols.values()).filter(|it| it.kind == omp_ast::SymbolKind::Function);
-    functions.filter(|it| !matches!(it.home, omp_ast::Home::Module { .. })).map(|it| it.name).collect()
+    let symbols = parts.iter().flat_map(|it| it.1.symbols.values());
+    let is_external = |it: &&Symbol| it.kind == SymbolKind::Function && !matches!(it.home, Home::Module { .. });
+    let mut names: FxHashSet<_> = symbols.filter(is_external).map(|it| it.name).collect();
+    for (_, tree, _) in parts {
+        for statement in tree.statements.values() {
+            if let StmtKind::Declaration(it) = &statement.kind
+                && it.kind == DeclarationKind::Interface
+            {
+                it.entities.iter().for_each(|entity| _ = names.remove(&tree[entity.symbol].name));
+            }
+        }
+    }
+    names
 }
 
 fn varying_blocks(parts: &[Part]) -> FxHashSet<omp_ir::Name> {

@@ -6,7 +6,7 @@ use omp_ir::{Name, TokenKind, TokenRange};
 use omp_lower::code::{Code, Expr, LocalKind, RegionId, Stmt, Ty, Variable};
 use rustc_hash::FxHashSet;
 
-use super::index::{Index, declaration_kind, is_procedure_scope, kind_parameter, outwards, scope_of, split_list};
+use super::index::{Index, declaration_kind, is_procedure_scope, kind_parameter, outwards, split_list};
 use super::types::fortran_type;
 
 #[derive(Default)]
@@ -195,8 +195,7 @@ impl Finder<'_> {
             return;
         }
         if index.statement_entities.contains(&id) {
-            let around = scope_of(symbol.home).into_iter().flat_map(|it| outwards(tree, it).skip(1));
-            if let Some(outer) = index.look_up(around, symbol.name).filter(|&it| tree[it].is_variable()) {
+            if let Some(outer) = index.typing_variable(tree, id) {
                 self.needs.typed.push((id, outer));
                 self.add(outer, true);
             }

@@ -48,12 +48,15 @@ impl Printer<'_, '_> {
             self.plan_declarations(procedure);
             if has_threadprivate {
                 self.plan_getters(procedure);
+            }
+            if has_threadprivate || !code.regions.is_empty() {
                 self.spell_out_save(procedure);
             }
         }
         let inside = code.replacements.iter().flat_map(|it| self.index.symbols(it.range));
         self.edits.named_inside = inside.chain(self.needs.values().flat_map(|it| it.symbols.iter().copied())).collect();
-        for capture in code.regions.values().flat_map(|it| &it.captures).filter(|it| it.mode != CaptureMode::Shape) {
+        let outermost = code.regions.values().filter(|it| tree[it.construct].parent.is_none());
+        for capture in outermost.flat_map(|it| &it.captures).filter(|it| it.mode != CaptureMode::Shape) {
             if let Variable::Symbol(symbol) = capture.variable
                 && self.is_local_variable(symbol)
             {
@@ -195,7 +198,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// Turns a bare `save` into a list, since it would make the pointers to threadprivate variables static.
+    /// Turns a bare `save` into a list, since it would make what the prologue declares static.
     fn spell_out_save(&mut self, procedure: ProcedureId) {
         let tree = self.tree;
         let is_bare = |range: &TokenRange| {
@@ -214,6 +217,7 @@ impl Printer<'_, '_> {
                 && matches!(symbol.home, Home::Item { .. })
                 && symbol.common.is_none()
                 && !is_automatic
+                && !super::procedure::is_automatic(tree, &super::types::fortran_type(&symbol.ty))
         };
         let names: Vec<_> =
             tree[tree[procedure].scope].symbols.iter().filter(is_saved).map(|&it| self.own_name(it)).collect();

@@ -106,8 +106,8 @@ pub struct Context {
     pub names: FxHashMap<SymbolId, String>,
     /// The variables that generated names lead to, which a private copy must not hide.
     pub pinned: Vec<String>,
-    /// The variables whose private copies nothing has named yet.
-    pub idle: FxHashSet<SymbolId>,
+    /// The variables that nothing has named yet, each with the number of bindings that hide the user's own.
+    pub idle: FxHashSet<(SymbolId, usize)>,
     pub labels: super::labels::Labels,
     pub exits: FxHashMap<LabelId, String>,
     /// The first token of each loop of which one iteration is being written, and the block that `cycle` leaves.
@@ -225,7 +225,9 @@ impl<'a, 'f> Printer<'a, 'f> {
         }
         self.construct("block", "end block", |this| {
             declarations.into_iter().for_each(|it| this.line(it));
+            let start = this.context.lines.len();
             body(this);
+            this.end_specification(start);
         });
     }
 
@@ -243,8 +245,24 @@ impl<'a, 'f> Printer<'a, 'f> {
                 this.plain(format!("intrinsic :: {}", Vec::from_iter(intrinsics).join(", ")));
             }
             declarations.into_iter().for_each(|it| this.plain(it));
+            let start = this.context.lines.len();
             this.context.lines.extend(inner);
+            this.end_specification(start);
         });
+    }
+
+    /// Puts `continue` before the first statement of a block, at `start`, if flang may take it for a statement function.
+    pub fn end_specification(&mut self, start: usize) {
+        let first = self.context.lines[start..].iter().find(|it| !matches!(it, Line::Comment { .. }));
+        let is_doubtful = first.is_some_and(|line| match line {
+            Line::Statement { text, .. } => {
+                text.split_once(") = ").is_some_and(|it| !it.0.starts_with("if (")) || text.contains(")=")
+            }
+            _ => true,
+        });
+        if is_doubtful {
+            self.context.lines.insert(start, Line::plain(self.context.indent, "continue"));
+        }
     }
 
     pub fn declare(&mut self, declaration: String) {
@@ -348,14 +366,20 @@ impl<'a, 'f> Printer<'a, 'f> {
         variables.into_iter().rev().for_each(|variable| self.unbind(variable));
     }
 
+    pub fn idle_key(&self, symbol: SymbolId) -> (SymbolId, usize) {
+        (symbol, self.context.bindings.get(&Variable::Symbol(symbol)).map_or(0, Vec::len))
+    }
+
     pub fn bound(&self, variable: Variable) -> Option<&Object> {
         self.context.bindings.get(&variable)?.last()
     }
 
     /// What `variable` stands for at the current point.
     pub fn object(&mut self, variable: Variable) -> Object {
-        if let Variable::Symbol(symbol) = variable {
-            self.context.idle.remove(&symbol);
+        if let Variable::Symbol(symbol) = variable
+            && self.bound(variable).is_some()
+        {
+            self.context.idle.remove(&self.idle_key(symbol));
         }
         match (self.bound(variable), variable) {
             (Some(object), _) => object.clone(),
@@ -401,7 +425,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         match (naming, self.bound(Variable::Symbol(symbol))) {
             (Naming::Procedure, Some(object)) => {
                 let text = object.text.clone();
-                self.context.idle.remove(&symbol);
+                self.context.idle.remove(&self.idle_key(symbol));
                 text
             }
             (Naming::Procedure, None) if self.context.sees_names => self.unbound_name(symbol),
@@ -414,6 +438,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         if symbol.is_variable() && symbol.has(Attributes::THREADPRIVATE) {
             return self.threadprivate(id);
         }
+        self.context.idle.remove(&(id, 0));
         self.context.called.extend(self.index.internal_procedures.get(&id));
         let moved = || self.hoisted.is_moved(id).then(|| self.hoisted.name(id)).flatten();
         self.context.names.get(&id).cloned().or_else(moved).unwrap_or_else(|| self.own_name(id))

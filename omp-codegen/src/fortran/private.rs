@@ -46,7 +46,12 @@ enum Start {
 impl Printer<'_, '_> {
     pub fn privatize(&mut self, copies: &[Private], body: &[Stmt]) {
         let mut scope = Scope::default();
-        copies.iter().for_each(|private| self.plan_copy(private, body, &mut scope));
+        for private in copies {
+            // To make a copy is not always to name the original.
+            let idle = self.context.idle.get(&self.idle_key(private.symbol)).copied();
+            self.plan_copy(private, body, &mut scope);
+            self.context.idle.extend(idle);
+        }
         let Scope { associations, staged, declarations, instances, bindings } = scope;
         self.associated(&associations, |this| {
             this.scoped(staged, |this| {
@@ -60,11 +65,11 @@ impl Printer<'_, '_> {
                     let is_plain =
                         |it: &&Private| !it.copied && it.copy.is_none() && !this.original(it.symbol).ty.is_procedure();
                     let plain: Vec<_> = copies.iter().filter(is_plain).map(|it| it.symbol).collect();
-                    this.context.idle.extend(&plain);
                     this.with_bindings(bindings, |this| {
+                        plain.iter().for_each(|&it| _ = this.context.idle.insert(this.idle_key(it)));
                         this.block(body);
                         for symbol in plain {
-                            if this.context.idle.contains(&symbol) {
+                            if this.context.idle.contains(&this.idle_key(symbol)) {
                                 let name = this.object(Variable::Symbol(symbol)).text;
                                 this.keep(&name);
                             }

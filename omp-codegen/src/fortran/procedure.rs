@@ -1,6 +1,6 @@
 //! The user's procedures, with what is added to them: `recursive`, `use` statements and a prologue.
 
-use omp_ast::types::fortran::{Base, Value};
+use omp_ast::types::fortran::{Base, Type, Value};
 use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, ProcedureKind, StmtId, SymbolId, Tree};
 use omp_ir::{TokenKind, TokenRange};
 use omp_lower::code::Variable;
@@ -42,15 +42,22 @@ fn needs_recursive(tree: &Tree, id: ProcedureId, has_constructs: bool) -> bool {
         && (has_constructs || locals.any(|&it| is_large(&tree[it])))
 }
 
-/// At least the bytes that a local of type `ty` takes in static storage, if that can be told.
-fn bytes(tree: &Tree, ty: &omp_ast::types::fortran::Type, depth: u32) -> Option<u64> {
-    let is_automatic = |value: Value| match value {
+/// Whether the bounds or length of a local of type `ty` depend on a variable.
+pub fn is_automatic(tree: &Tree, ty: &Type) -> bool {
+    let varies = |value: Value| match value {
         Value::Expression(it) => tree.expressions_in(it).any(|(it, access)| {
-            access != omp_ast::Access::Inquire && tree.symbol_of(it).is_some_and(|it| tree[it].is_variable())
+            let is_fixed =
+                |it: SymbolId| access == omp_ast::Access::Inquire && fortran_type(&tree[it].ty).is_constant();
+            tree.symbol_of(it).is_some_and(|it| tree[it].is_variable() && !is_fixed(it))
         }),
         _ => false,
     };
-    if ty.is_deferred() || ty.bounds().iter().flat_map(|it| [it.0, it.1]).chain(ty.length()).any(is_automatic) {
+    ty.bounds().iter().flat_map(|it| [it.0, it.1]).chain(ty.length()).any(varies)
+}
+
+/// At least the bytes that a local of type `ty` takes in static storage, if that can be told.
+fn bytes(tree: &Tree, ty: &Type, depth: u32) -> Option<u64> {
+    if ty.is_deferred() || is_automatic(tree, ty) {
         return Some(512);
     }
     let constant = |value| if let Value::Constant(value) = value { Some(value) } else { None };

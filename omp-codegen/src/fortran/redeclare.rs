@@ -147,6 +147,17 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// The variables that the repeated `use` statements list, which the compiler wants to see used.
+    pub fn imported_variables(&self, needs: &Needs) -> Vec<SymbolId> {
+        let tree = self.tree;
+        let statements = needs.scopes.iter().flat_map(|&it| self.index.specifications(it, DeclarationKind::Use));
+        let items = statements.filter_map(|it| read_use(tree, tree[it].range)?.only).flatten();
+        let names = items.filter_map(|it| Some(tree.tokens_of(it).first()?.text)).filter(|it| needs.names.contains(it));
+        let symbols = names.filter_map(|name| self.index.look_up(needs.scopes.iter().rev().copied(), name));
+        let is_data = |it: &SymbolId| tree[*it].is_variable() && !fortran_type(&tree[*it].ty).is_procedure();
+        symbols.filter(|it| matches!(tree[*it].home, Home::Module { .. })).filter(is_data).collect()
+    }
+
     /// Repeats the outermost procedure's implicit rules, which its internal procedures rely on.
     fn repeat_implicit(&mut self, needs: &Needs) {
         let tree = self.tree;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use omp_ast::types::fortran::{Base, Qualifiers, Type, Value};
-use omp_ast::{Attributes, Home, SymbolId, SymbolKind};
+use omp_ast::{Attributes, SymbolId, SymbolKind};
 use omp_lower::code::{CaptureMode, Expr, LocalId, LocalKind, RegionId, Stmt, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -216,7 +216,7 @@ impl Printer<'_, '_> {
                     (if is_own { names.get(&id).cloned().unwrap_or(name) } else { self.fresh(&name) }, false)
                 }
             };
-            let outer = self.object(variable);
+            let outer = self.bound(variable).cloned().unwrap_or_else(|| self.object(variable));
             let presence = if outer.presence == Presence::Always { Presence::Always } else { Presence::Dummy };
             let is_original =
                 outer.is_original && matches!(mode, CaptureMode::Shared | CaptureMode::Constant | CaptureMode::Shape);
@@ -397,8 +397,15 @@ impl Printer<'_, '_> {
                 this.launch_pointers.push(Vec::new());
                 this.frame(|this| {
                     this.restate(outline);
+                    let imported = this.imported_variables(needs);
+                    this.context.idle.extend(imported.iter().map(|&it| (it, 0)));
                     let associations: Vec<_> = outline.dummies.iter().filter_map(|it| this.association(it)).collect();
                     this.associated(&associations, |this| this.block(&region.body));
+                    for symbol in imported {
+                        if this.context.idle.contains(&(symbol, 0)) {
+                            this.keep(&tree[symbol].name.to_str());
+                        }
+                    }
                 });
                 this.complete(declarations, &[start], true);
                 this.clones(needs);
@@ -433,12 +440,8 @@ impl Printer<'_, '_> {
                 self.declare(format!("asynchronous :: {text}"));
             }
             let is_function = matches!(dummy.variable, Variable::Symbol(it) if !tree[it].is_variable());
-            let is_module = matches!(dummy.variable, Variable::Symbol(it) if matches!(tree[it].home, Home::Module { scope: Some(_), .. }));
             if dummy.mode == CaptureMode::Shape && !is_function && !ty.is_procedure() {
                 self.keep(text);
-            }
-            if let (true, Variable::Symbol(symbol)) = (is_module && !ty.is_procedure(), dummy.variable) {
-                self.keep(&tree[symbol].name.to_str());
             }
         }
         outline.instances.iter().for_each(|it| self.keep(&it.name));

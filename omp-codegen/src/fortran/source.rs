@@ -159,6 +159,7 @@ impl Printer<'_, '_> {
         let tree = self.tree;
         let mut seen = FxHashSet::default();
         for symbol in self.index.symbols(range) {
+            let symbol = self.index.typing_variable(tree, symbol).unwrap_or(symbol);
             let is_imported = matches!(tree[symbol].home, omp_ast::Home::Module { scope: Some(_), .. });
             let is_outer = (self.is_local_variable(symbol) || is_imported && tree[symbol].is_variable())
                 && super::index::scope_of(tree[symbol].home).is_some_and(|it| !range.contains_range(tree[it].range));

@@ -132,7 +132,11 @@ impl Printer<'_, '_> {
             Stmt::Labeled(label, body) => {
                 let name = self.fresh(&self.code.labels[*label].name);
                 self.context.exits.insert(*label, name.clone());
-                self.construct(format!("{name}: block"), &format!("end block {name}"), |this| this.block(body));
+                self.construct(format!("{name}: block"), &format!("end block {name}"), |this| {
+                    let start = this.context.lines.len();
+                    this.block(body);
+                    this.end_specification(start);
+                });
             }
             Stmt::Leave(label) => {
                 let name = self.context.exits.get(label).cloned();
@@ -186,6 +190,7 @@ impl Printer<'_, '_> {
         let first = self.context.lines.len();
         self.block(body);
         if let Some((_, Some(name))) = self.context.iterations.pop() {
+            self.end_specification(first);
             self.context.lines.insert(first, Line::plain(self.context.indent, format!("{name}: block")));
             self.line(format!("end block {name}"));
         }

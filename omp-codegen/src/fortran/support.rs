@@ -8,18 +8,19 @@ use super::output::{fingerprint, short};
 use super::text::{Line, characters};
 
 const PREAMBLE: &str = "
-use, intrinsic :: iso_c_binding, only: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr
+use, intrinsic :: iso_c_binding, only: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t
+use, intrinsic :: iso_c_binding, only: ompk_c_ptr => c_ptr
 use, intrinsic :: iso_c_binding, only: ompk_c_funptr => c_funptr, ompk_c_loc => c_loc, ompk_c_f_pointer => c_f_pointer
 use, intrinsic :: iso_c_binding, only: ompk_c_funloc => c_funloc, ompk_c_f_procpointer => c_f_procpointer
 implicit none
-private :: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_ptr";
+private :: c_bool, c_int, c_int8_t, c_int16_t, c_int32_t, c_int64_t";
 
 pub struct Support {
     pub name: String,
     /// How often it has been asked for something, which tells a procedure whether to use it.
     pub requests: u32,
     defined: FxHashSet<String>,
-    /// The external procedures that the file names without a module.
+    /// The external procedures that the file names and gives no interface.
     externals: FxHashSet<Name>,
     pub declarations: Vec<Line>,
     interfaces: Vec<Line>,
@@ -97,9 +98,27 @@ impl Support {
         if is_query && self.externals.contains(&Name::new(signature.name)) {
             return self.fortran_function(signature.name);
         }
+        if let "malloc" | "free" = signature.name {
+            return self.heap_function(prefix, signature.name);
+        }
         let parameters: Vec<_> = signature.parameters.iter().map(|&it| format!("{}, value", c_type(it))).collect();
         let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
         self.interface(signature.name, prefix, &parameters, signature.result.map(c_type))
+    }
+
+    /// `malloc` or `free` for integer addresses. flang calls them too, and allows them only one type in a file.
+    fn heap_function(&mut self, prefix: &str, name: &str) -> String {
+        let address = "integer(c_int64_t), value";
+        self.helper(name, |support| match name {
+            "free" => {
+                let free = support.interface(name, prefix, &["type(ompk_c_ptr), value"], None);
+                format!("{prefix}subroutine $(address)\n  {address} :: address\n  type(ompk_c_ptr) :: block\n  call {free}(transfer(address, block))\nend subroutine")
+            }
+            _ => {
+                let malloc = support.interface(name, prefix, &[address], Some("type(ompk_c_ptr)"));
+                format!("{prefix}integer(8) function $(bytes)\n  {address} :: bytes\n  $ = transfer({malloc}(bytes), $)\nend function")
+            }
+        })
     }
 
     /// Calls a routine of OpenMP's as the user does. flang warns of a file that also has it as `bind(c)`.
@@ -141,7 +160,7 @@ impl Support {
     /// The function that turns an address into a `c_ptr`.
     pub fn pointer(&mut self) -> String {
         self.helper("pointer_to", |_| {
-            "function $(address)\n  integer(8), value :: address\n  type(c_ptr) :: $\n  $ = transfer(address, $)\nend function"
+            "function $(address)\n  integer(8), value :: address\n  type(ompk_c_ptr) :: $\n  $ = transfer(address, $)\nend function"
                 .into()
         })
     }

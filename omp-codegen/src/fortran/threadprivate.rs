@@ -83,6 +83,7 @@ impl Printer<'_, '_> {
             text = name;
         }
         if self.context.sees_names
+            && self.launch_pointers.is_empty()
             && matches!(symbol.home, Home::Module { scope: Some(it), .. } if self.is_procedure_scope(it))
         {
             self.context.prologue.idle.push(symbol.name.to_string());
@@ -295,7 +296,7 @@ impl Printer<'_, '_> {
     ///
     /// The library writes the address into the holder's first word, because `c_f_pointer` is not pure.
     fn accessor_text(&mut self, function: &str, declarations: &str, image: &str) -> (Vec<Line>, Vec<Line>) {
-        let parameters = ["type(*), intent(inout)", "type(c_ptr), value", "integer(c_int64_t), value"];
+        let parameters = ["type(*), intent(inout)", "type(ompk_c_ptr), value", "integer(c_int64_t), value"];
         let find = self.output.support.interface("ompk_threadprivate", "pure ", &parameters, None);
         let holder = type_definition(
             &format!("{function}_h"),
