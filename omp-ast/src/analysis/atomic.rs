@@ -10,6 +10,11 @@ pub(super) fn atomic(tree: &Tree, construct: &Construct) -> Result<Atomic, Refus
     let body = construct.body.filter(|&body| !construct.faulty && !tree.has_errors(body)).ok_or(None)?;
     let (forms, statements) = (Forms(tree), tree.flatten(body));
     let expression = || forms.expression(&statements);
+    // A pointer association has no location of its own to describe: the whole statement is made atomic.
+    let is_association = expression().is_some_and(|it| matches!(tree[it].kind, ExprKind::Associate { .. }));
+    if is_association && (construct.has(ClauseKind::Read) || construct.has(ClauseKind::Write)) {
+        return Err(None);
+    }
     let (atomic, expected) = match [ClauseKind::Compare, ClauseKind::Capture].map(|kind| construct.has(kind)) {
         _ if construct.has(ClauseKind::Read) => (expression().and_then(|it| forms.read(it)), "`v = x`"),
         _ if construct.has(ClauseKind::Write) && !construct.has(ClauseKind::Capture) => {

@@ -1,6 +1,6 @@
 //! Canonical loop nest form (OpenMP 5.2, section 4.4) and canonical loop sequences (6.0, section 6.4).
 
-use omp_ir::{Association, ClauseKind, DirectiveKind, Language, TokenRange};
+use omp_ir::{Association, Clause, ClauseKind, Directive, DirectiveKind, Language, LoopModifier, TokenRange};
 
 use super::{Analysis, CanonicalLoop, Facts, LoopNest, LoopTest, Refusal};
 use crate::codes::{INVALID_OPERAND, LOOP_NEST, NONCANONICAL_LOOP};
@@ -59,6 +59,7 @@ fn depth(tree: &Tree, construct: &Construct) -> Result<(usize, Option<TokenRange
     for clause in &construct.clauses {
         let count = match (clause.kind, clause.expression()) {
             (ClauseKind::Sizes | ClauseKind::Permutation, _) => clause.list().len(),
+            (ClauseKind::Apply, _) => applied_depth(tree, construct.kind, clause),
             (ClauseKind::Collapse | ClauseKind::Ordered, Some(&count)) => {
                 let message = format!("`{}` needs a positive constant", clause.kind);
                 let value = tree.constant(count).and_then(|it| usize::try_from(it).ok()).filter(|&it| it > 0);
@@ -71,6 +72,28 @@ fn depth(tree: &Tree, construct: &Construct) -> Result<(usize, Option<TokenRange
         depth = depth.max((count, Some(clause.range)));
     }
     Ok(depth)
+}
+
+/// How deep into the source's nest the directives of an `apply` clause reach. Only the innermost generated loops have
+/// the source's further loops right inside them.
+fn applied_depth(tree: &Tree, kind: DirectiveKind, clause: &Clause<ExprId>) -> usize {
+    use DirectiveKind::{Interchange, Nothing, Reverse, Stripe, Tile};
+    let modifier = clause.keyword::<LoopModifier>();
+    if !matches!(
+        (kind, modifier),
+        (Tile, Some(LoopModifier::Intratile))
+            | (Stripe, Some(LoopModifier::Grid))
+            | (Interchange | Reverse | Nothing, _)
+    ) {
+        return 0;
+    }
+    let indices = modifier.into_iter().flat_map(|it| clause.values(it.into()));
+    let mut indices = indices.filter_map(|&index| usize::try_from(tree.constant(index)?).ok());
+    let reach = |(position, directive): (usize, &Directive<ExprId>)| {
+        let listed = directive.items(ClauseKind::Sizes).chain(directive.items(ClauseKind::Permutation)).count();
+        indices.next().unwrap_or(position + 1) + listed.saturating_sub(1).max((directive.kind() == Interchange).into())
+    };
+    clause.directives().enumerate().map(reach).max().unwrap_or(0)
 }
 
 /// The outermost `depth` loops of the nest that `statement` is, perhaps inside a block.

@@ -37,9 +37,6 @@ impl<'a> Printer<'a, '_> {
         if !choice.conditions.is_empty() && !self.edits.choices.contains_key(&token) {
             self.refuse("a call whose variant is chosen at run time in this kind of statement");
         }
-        if choice.clauses.iter().any(|it| it.kind == omp_ir::ClauseKind::AppendArgs) {
-            self.refuse("a call to a variant with `append_args`");
-        }
         self.declare_variant(choice.function, token);
         Some(choice.function)
     }

@@ -26,6 +26,9 @@ impl Generator<'_> {
     pub(super) fn atomic(&mut self, construct: ConstructId) -> Block {
         let it = &self.tree[construct];
         let atomic = self.analysis.facts.get(construct).and_then(|facts| facts.atomic.as_ref());
+        if let (None, Some(association)) = (atomic, it.body) {
+            return self.runtime.exclusive(Lock::Atomic, block![Stmt::Source(association, Vec::new())]);
+        }
         let Some(atomic) = atomic.filter(|atomic| self.tree[atomic.location].ty.class() != TypeClass::Unknown) else {
             return self.refuse(it.directive, "the type of this atomic location is not known");
         };

@@ -16,6 +16,11 @@ signatures! {
 
 impl<'a> Generator<'a> {
     pub(in crate::generate) fn dispatch(&mut self, leaf: &'a Leaf) -> Block {
+        let choices =
+            self.tree.variant_calls.iter().filter(|it| it.construct == Some(leaf.construct)).flat_map(|it| &it.choices);
+        if choices.flat_map(|choice| &choice.clauses).any(|clause| clause.kind == ClauseKind::AppendArgs) {
+            return self.refuse(self.tree[leaf.construct].directive, "a variant with `append_args` cannot be called");
+        }
         let construct = leaf.construct;
         let mut header = self.wait_for_dependences(construct);
         let request = self.request(&mut header, construct);

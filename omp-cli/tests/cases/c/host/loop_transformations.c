@@ -53,6 +53,11 @@ int main(void)
     for (int a = 0; a < n; a++)
         visit(a);
     CHECK(visited("2105436"));
+#pragma omp tile sizes(2) apply(intratile: interchange)
+    for (int a = 0; a < 4; a++)
+        for (int b = 0; b < 2; b++)
+            visit(2 * a + b);
+    CHECK(visited("02134657"));
 #pragma omp reverse
 #pragma omp unroll partial(3)
     for (int a = 0; a < n; a++)
