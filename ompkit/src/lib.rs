@@ -16,6 +16,7 @@
 
 mod checks;
 mod database;
+pub mod edit;
 mod error;
 mod explain;
 mod file_system;
@@ -38,6 +39,7 @@ pub mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod toolchain;
+pub mod transform;
 mod workspace;
 
 pub use checks::{Check, Coverage, codes};

@@ -106,6 +106,11 @@ impl<'t> Page<'t> {
         self.sentinel_length(&self.text[self.line(offset)]).is_some_and(|it| !it.1)
     }
 
+    /// Whether the line that holds `offset` starts with the sentinel of a Fortran directive.
+    pub fn is_directive(&self, offset: usize) -> bool {
+        self.sentinel_length(&self.text[self.line(offset)]).is_some_and(|it| it.1)
+    }
+
     /// Where the Fortran sentinel of `line` ends, and whether it is a directive's.
     pub(super) fn sentinel_length(&self, line: &[u8]) -> Option<(usize, bool)> {
         let start = if self.form? == SourceForm::Free { line.len() - line.trim_ascii_start().len() } else { 0 };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use omp_ir::{Language, Name};
+
 use super::fortran::{self, Base, Qualifiers, Shape, Value};
 use super::{Type, TypeClass, c};
 
@@ -9,6 +11,17 @@ use super::{Type, TypeClass, c};
 const UNKNOWN: &str = "?";
 
 impl Type {
+    /// The signed integer type of `size` bytes, which C calls `spelling`.
+    pub fn integer(language: Language, spelling: &str, size: u8) -> Self {
+        let (class, spelling) = (TypeClass::Integer, Name::new(spelling));
+        match language {
+            Language::C => {
+                Self::C(c::Kind::Arithmetic(c::Arithmetic { spelling, class, size, unsigned: false }).into())
+            }
+            Language::Fortran => Self::Fortran(Base::Numeric { class, kind: Value::Constant(size.into()) }.into()),
+        }
+    }
+
     /// The declaration of a variable `name` of this type, without C's `;`. There is none if a part of the type is
     /// unknown, has no name, or is fixed only at run time.
     pub fn declaration(&self, name: &str) -> Option<String> {

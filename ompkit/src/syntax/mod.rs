@@ -20,9 +20,11 @@
 //! ```
 
 mod directive;
+mod effects;
 mod expression;
 mod index;
 mod loops;
+mod names;
 mod node;
 mod procedure;
 mod statement;
@@ -31,6 +33,7 @@ mod uses;
 mod visitor;
 
 pub use directive::{Clause, Construct, Directive, Variable};
+pub use effects::{Effect, Effects};
 pub use expression::{Call, Expression, ExpressionKind};
 pub use loops::{Dependence, Loop};
 pub use node::{Kind, Node};
@@ -40,7 +43,7 @@ pub use omp_ast::{
 };
 pub use procedure::Procedure;
 pub use statement::{Declaration, Statement, StatementKind};
-pub use symbol::{Symbol, TypeName};
+pub use symbol::{Bound, Symbol, TypeName};
 pub use uses::Use;
 pub use visitor::{Visitor, Walk};
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use omp_ast::edit::{Cause, Refusal};
-use omp_ast::{Analysis, Db, ExprId, Item, StmtId, SymbolId, Tree};
+use omp_ast::{Analysis, Db, ExprId, Item, StmtId, SymbolId, Tree, Type};
 use omp_ir::{Origins, TokenRange};
 
 use super::index::{Entry, Id, Index, index};
@@ -18,7 +18,7 @@ pub struct Node<'p> {
     pub(crate) item: Item<'p>,
     pub(crate) tree: &'p Tree,
     pub(crate) index: &'p Index,
-    position: u32,
+    pub(crate) position: u32,
 }
 
 /// A typed handle, for [`Node::find`] and [`Node::cast`].
@@ -105,6 +105,22 @@ impl<'p> Node<'p> {
             _ => self.range(),
         };
         Refusal::new(Cause::Unsuitable, self.span_of(range), reason)
+    }
+
+    /// The procedure or the declarations that a [`Check`](crate::Check) is looking at.
+    pub fn checked(context: &omp_ast::check::Context<'p>) -> Option<Self> {
+        Self::root(context.db, context.item)
+    }
+
+    /// `int`, or Fortran's default `integer`.
+    pub fn default_integer(self) -> Type {
+        let is_wide = self.item.unit(self.db).settings(self.db).config(self.db).fortran.default_integer_8;
+        if is_wide { self.wide_integer() } else { Type::integer(self.language(), "int", 4) }
+    }
+
+    /// The language's integer type of 64 bits.
+    pub fn wide_integer(self) -> Type {
+        Type::integer(self.language(), "long", 8)
     }
 
     pub(crate) fn root(db: &'p dyn Db, item: Item<'p>) -> Option<Self> {

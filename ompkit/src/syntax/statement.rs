@@ -30,13 +30,17 @@ pub enum StatementKind<'p> {
     Block,
     /// A declaration, or a Fortran statement that is not executed.
     Declaration,
+    /// Fortran's `format`.
+    Format,
     /// An expression statement, an assignment or a subroutine call.
     Expression(Expression<'p>),
-    /// `if` or `where`, with all its `else` branches.
+    /// `if`, with all its `else` branches.
     If,
+    /// `where`, `forall` or `do concurrent`, whose statements run for many elements at once.
+    Concurrent,
     /// `switch` or `select`.
     Select,
-    /// Any loop. One that counts is also a [`Loop`](super::Loop).
+    /// Any other loop. One that counts is also a [`Loop`](super::Loop).
     Loop,
     /// `associate`.
     Associate,
@@ -67,18 +71,18 @@ impl<'p> Statement<'p> {
     pub fn kind(self) -> StatementKind<'p> {
         use StatementKind as K;
         let starting_at = |token: u32| {
-            let around = self.ancestors().filter_map(Node::cast::<Self>);
-            around.into_iter().find(|it| it.range().start == token)
+            let mut around = self.ancestors().filter_map(Node::cast::<Self>);
+            around.find(|it| it.range().start == token)
         };
         match &self.tree[self.1].kind {
             StmtKind::Block { .. } => K::Block,
+            StmtKind::Declaration(it) if it.kind == omp_ast::DeclarationKind::Format => K::Format,
             StmtKind::Declaration(_) => K::Declaration,
             StmtKind::Expression(it) => K::Expression(self.expression(*it)),
-            StmtKind::If(_) | StmtKind::Where(_) => K::If,
+            StmtKind::If(_) => K::If,
+            StmtKind::Where(_) | StmtKind::Concurrent { .. } => K::Concurrent,
             StmtKind::Switch { .. } | StmtKind::Select { .. } => K::Select,
-            StmtKind::For { .. } | StmtKind::Do { .. } | StmtKind::While { .. } | StmtKind::Concurrent { .. } => {
-                K::Loop
-            }
+            StmtKind::For { .. } | StmtKind::Do { .. } | StmtKind::While { .. } => K::Loop,
             StmtKind::Associate { .. } => K::Associate,
             StmtKind::Label(_) | StmtKind::Case(_) => K::Label,
             StmtKind::Jump(Jump::Break(token)) => starting_at(*token).map_or(K::Other, K::Break),
@@ -105,15 +109,35 @@ impl<'p> Statement<'p> {
 
     /// The labels that it may branch to, or `None` if they are not known, as for a computed `goto` in C.
     pub fn branches(self) -> Option<Vec<Self>> {
-        let names = match &self.tree[self.1].kind {
-            StmtKind::Jump(Jump::Goto { labels, .. }) if labels.is_empty() => return None,
-            StmtKind::Jump(Jump::Goto { labels, .. }) => labels,
-            StmtKind::Opaque(opaque) if !opaque.branches.is_empty() => &opaque.branches,
-            _ => return Some(Vec::new()),
-        };
+        let names = self.label_names()?;
+        if names.is_empty() {
+            return Some(Vec::new());
+        }
         let body = self.enclosing::<super::Procedure>()?.body();
         let is_named = |it: &Self| matches!(self.tree[it.1].kind, StmtKind::Label(name) if names.contains(&name));
         Some(body.find().filter(is_named).collect())
+    }
+
+    /// The statements that may branch to it, if it is a label.
+    pub fn sources(self) -> impl Iterator<Item = Self> {
+        let name = match self.tree[self.1].kind {
+            StmtKind::Label(name) => Some(name),
+            _ => None,
+        };
+        let statements = self
+            .enclosing::<super::Procedure>()
+            .filter(|_| name.is_some())
+            .into_iter()
+            .flat_map(|it| it.body().find::<Self>());
+        statements.filter(move |it| it.label_names().is_none_or(|names| name.is_some_and(|name| names.contains(&name))))
+    }
+
+    fn label_names(self) -> Option<&'p [omp_ir::Name]> {
+        match &self.0.tree[self.1].kind {
+            StmtKind::Jump(Jump::Goto { labels, .. }) => Some(&labels[..]).filter(|it| !it.is_empty()),
+            StmtKind::Opaque(opaque) => Some(&opaque.branches),
+            _ => Some(&[]),
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use omp_ast::{Attributes, Home, SymbolId, SymbolKind, Type};
+use omp_ast::types::fortran::Value;
+use omp_ast::{Attributes, Home, ProcedureKind, SymbolId, SymbolKind, Type};
 use omp_ir::{Name, TokenRange};
 
 use super::index::Id;
 use super::node::handle;
-use super::{Expression, Node};
+use super::{Expression, Node, Procedure};
 use crate::Span;
 
 handle! {
@@ -32,6 +33,21 @@ impl<'p> TypeName<'p> {
 pub struct Symbol<'p> {
     pub(crate) root: Node<'p>,
     pub(crate) id: SymbolId,
+}
+
+/// A bound of a Fortran array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound<'p> {
+    /// A known constant.
+    Constant(i64),
+    /// The value that this had on entry to its scope.
+    Expression(Expression<'p>),
+    /// `*`.
+    Assumed,
+    /// `:`.
+    Deferred,
+    /// Fixed by something that the procedure cannot see.
+    Unknown,
 }
 
 impl<'p> Symbol<'p> {
@@ -60,11 +76,31 @@ impl<'p> Symbol<'p> {
         self.data().value
     }
 
-    /// Whether it is a variable that only its own procedure sees, and that lasts for one call.
-    pub fn is_automatic(self) -> bool {
-        let it = self.data();
-        let is_own = matches!(it.home, Home::Item { .. }) && !it.is_reference();
-        it.is_variable() && is_own && !it.has(Attributes::STATIC | Attributes::EQUIVALENCED | Attributes::CRAY_POINTEE)
+    /// Whether only the procedure that declares it, with those inside that, can name it or its storage. It may be
+    /// static, and its address may have been taken.
+    pub fn is_local(self) -> bool {
+        use Attributes as A;
+        let (it, kind) = (self.data(), self.root.cast::<Procedure>().map(Procedure::kind));
+        let is_own = matches!(it.home, Home::Item { .. }) && kind != Some(ProcedureKind::Module);
+        let is_aliased = it.is_reference()
+            || it.common.is_some()
+            || it.has(A::EXTERN | A::EQUIVALENCED | A::CRAY_POINTEE | A::RESULT);
+        is_own && !is_aliased && it.kind != SymbolKind::Function
+    }
+
+    /// The lower and upper bound of each dimension, if it is a Fortran array.
+    pub fn bounds(self) -> Vec<[Bound<'p>; 2]> {
+        let bound = |value| match value {
+            Value::Constant(value) => Bound::Constant(value),
+            Value::Expression(id) => {
+                self.root.of(Id::Expression(id)).and_then(Node::cast).map_or(Bound::Unknown, Bound::Expression)
+            }
+            Value::Assumed => Bound::Assumed,
+            Value::Deferred => Bound::Deferred,
+            Value::Unknown => Bound::Unknown,
+        };
+        let Type::Fortran(ty) = self.ty() else { return Vec::new() };
+        ty.bounds().iter().map(|it| [bound(it.0), bound(it.1)]).collect()
     }
 
     /// Whether `node` holds its declaration.
@@ -92,7 +128,7 @@ impl<'p> Symbol<'p> {
         &self.root.tree[self.id]
     }
 
-    pub(crate) fn declaring_token(self) -> Option<u32> {
+    fn declaring_token(self) -> Option<u32> {
         let Home::Item { token, .. } = self.data().home else { return None };
         let tokens = self.root.item.tokens(self.root.db).get(token as usize..)?;
         (token..).zip(tokens).find(|it| it.1.text == self.name()).map(|it| it.0)

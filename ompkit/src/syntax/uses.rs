@@ -1,10 +1,11 @@
 //! One entity across the procedures and files of a project.
 
-use omp_ast::{Access, Attributes, ExprKind, Home, ItemKind, ProcedureKind, SymbolKind};
-use omp_ir::{Language, Name, TokenKind, TokenRange};
-use rustc_hash::FxHashMap;
+use omp_ast::{Access, Attributes, DeclarationKind, Home, ItemKind, ProcedureKind, StmtKind, SymbolKind};
+use omp_ir::{Language, Name, Token, TokenKind, TokenRange};
+use rustc_hash::FxHashSet;
 
-use super::{Declaration, Node, Procedure, Symbol};
+use super::names::named;
+use super::{Call, Node, Procedure, Symbol};
 use crate::{FileId, Project, Span, Unit};
 
 /// A place where an entity's name is written.
@@ -75,38 +76,47 @@ impl<'p> Symbol<'p> {
         }
     }
 
-    /// The tokens of its own item that name it.
-    fn tokens(self) -> FxHashMap<u32, Option<Access>> {
-        let Node { db, item, tree, .. } = self.root;
-        let tokens = item.tokens(db);
-        let spelled =
-            |range: TokenRange| (range.start..range.end).find(|&it| tree.tokens[it as usize].text == self.name());
-        let names = tree.expressions.values().filter(|it| it.kind == ExprKind::Name(self.id));
-        let types = tree.type_references.iter().filter(|it| it.1 == self.id).map(|it| it.0);
-        let mut found: FxHashMap<_, _> =
-            names.filter_map(|it| spelled(it.range)).chain(types).map(|token| (token, Some(Access::Inquire))).collect();
-        let references = self.root.analysis().references.iter().filter(|it| it.symbol == self.id);
-        found.extend(references.map(|it| (it.token, Some(it.access))));
-        let declarations = self.root.find::<Declaration>().filter(|it| it.symbol() == self).map(|it| it.range());
-        let headers = tree
-            .procedures
-            .values()
-            .filter(|it| it.symbol == Some(self.id) || it.result == Some(self.id) || it.parameters.contains(&self.id));
-        for token in declarations.chain(headers.map(|it| it.header)).filter_map(spelled).chain(self.declaring_token()) {
-            found.entry(token).or_insert(None);
-        }
-        found.retain(|&token, _| (token as usize) < tokens.len());
-        found
+    /// Whether other files name it by its name alone.
+    pub(crate) fn has_linkage(self) -> bool {
+        matches!(self.identity(), Identity::External(..))
     }
+
+    /// The Fortran module that declares it, and its name there.
+    pub(crate) fn member_of(self) -> Option<(Name, Name)> {
+        match self.identity() {
+            Identity::Member(module, name) => Some((module, name)),
+            _ => None,
+        }
+    }
+}
+
+fn use_at(node: Node<'_>, token: u32, access: Option<Access>) -> Use {
+    let origins = node.origins();
+    Use { span: origins.span(TokenRange::at(token)), access, in_macro: !origins.is_spelled(token) }
+}
+
+/// The tokens of each `use` statement of an item, from the module's name on, with the index of that.
+fn use_statements(root: Node<'_>) -> impl Iterator<Item = (u32, &[Token])> {
+    root.tree.statements.values().filter_map(move |statement| {
+        let is_use = matches!(&statement.kind, StmtKind::Declaration(it) if it.kind == DeclarationKind::Use);
+        let tokens = Some(root.tree.tokens_of(statement.range)).filter(|_| is_use)?;
+        let name = tokens.iter().position(|it| it.kind == TokenKind::ColonColon).unwrap_or(0) + 1;
+        Some((statement.range.start + name as u32, tokens.get(name..).filter(|it| !it.is_empty())?))
+    })
 }
 
 impl Project {
     /// What the name at the byte `offset` of `file` stands for, in a use or in a declaration.
     pub fn symbol_at(&self, unit: Unit, file: FileId, offset: u32) -> Option<Symbol<'_>> {
         if let Some((root, token)) = self.token_at(unit, file, offset) {
-            let name = root.tree.tokens.get(token as usize)?.text;
-            let symbols = root.tree.symbols.iter().filter(|it| it.1.name == name).map(|it| root.symbol_for(it.0));
-            return symbols.into_iter().find(|symbol| symbol.tokens().contains_key(&token));
+            let listed = || {
+                let name = root.tree.tokens.get(token as usize)?.text;
+                let is_listed = use_statements(root)
+                    .any(|(first, tokens)| token > first && ((token - first) as usize) < tokens.len());
+                let mut symbols = root.tree.symbols.iter().filter(|_| is_listed).map(|it| root.symbol_for(it.0));
+                symbols.find(|it| it.member_of().is_some() && [it.name(), it.own_name()].contains(&name))
+            };
+            return named(root.db, root.item).get(&token).map(|it| root.symbol_for(it.0)).or_else(listed);
         }
         // At C's file scope there is no tree, so any function that sees the name lends its symbol.
         let outline = self.front_end(unit).outline(&self.db, unit.0)?;
@@ -131,34 +141,52 @@ impl Project {
             }
         }
         for symbol in symbols {
-            let origins = symbol.root.origins();
-            uses.extend(symbol.tokens().into_iter().map(|(token, access)| Use {
-                span: origins.span(TokenRange::at(token)),
-                access,
-                in_macro: !origins.is_spelled(token),
-            }));
+            let tokens = named(symbol.root.db, symbol.root.item).iter().filter(|it| it.1.0 == symbol.id);
+            uses.extend(tokens.map(|(&token, it)| use_at(symbol.root, token, it.1)));
+        }
+        if let Identity::Member(module, name) = identity {
+            self.imports(module, name, &mut uses);
+        }
+        if symbol.root.language() == Language::Fortran && symbol.has(Attributes::PARAMETER) {
+            self.keywords(symbol, &mut uses);
         }
         uses.sort_by_key(|it| (it.span.file, it.span.range.start(), it.access.is_none()));
         uses.dedup_by_key(|it| it.span);
         uses
     }
 
-    /// The procedure that `symbol` names, in whichever unit defines it.
-    pub fn definition<'p>(&'p self, symbol: Symbol<'p>) -> Option<Procedure<'p>> {
-        let is_it =
-            |it: &Procedure<'p>| it.symbol().is_some_and(|own| own.is(symbol)) && it.kind() != ProcedureKind::FileScope;
-        let units = [symbol.root.unit()].into_iter().chain(self.units().iter().copied());
-        let items = units.flat_map(|unit| &self.items(unit).items);
-        let named =
-            items.filter(|it| it.kind(&self.db) == ItemKind::Procedure && it.name(&self.db) == symbol.own_name());
-        let outer = named.filter_map(|&item| Node::root(&self.db, item)?.cast());
-        let own = symbol
-            .root
-            .tree
-            .procedures
-            .iter()
-            .filter_map(|it| symbol.root.of(super::index::Id::Procedure(it.0))?.cast());
-        own.chain(outer).find(is_it)
+    /// The `use` statements that list `name` of `module`, from there or through modules that use it.
+    fn imports(&self, module: Name, name: Name, uses: &mut Vec<Use>) {
+        let units = self.units().iter().filter(|&&unit| self.language(unit) == Language::Fortran);
+        let roots: Vec<_> = units.flat_map(|&unit| self.roots(unit)).collect();
+        let (mut modules, mut count) = (FxHashSet::from_iter([module]), 0);
+        while std::mem::replace(&mut count, modules.len()) < modules.len() {
+            for root in roots.iter().filter(|it| it.item.kind(it.db) == ItemKind::Declarations) {
+                let is_own = |it: &omp_ast::Symbol| it.name == name && matches!(it.home, Home::Item { .. });
+                if use_statements(*root).any(|it| modules.contains(&it.1[0].text))
+                    && !root.tree.symbols.values().any(is_own)
+                {
+                    modules.insert(root.item.name(root.db));
+                }
+            }
+        }
+        for root in roots {
+            for (first, tokens) in use_statements(root).filter(|it| modules.contains(&it.1[0].text)) {
+                let pairs = (first + 1..).zip(tokens[1..].windows(2));
+                let listed = pairs.filter(|(_, pair)| {
+                    pair[0].text == name && !matches!(pair[1].kind, TokenKind::FatArrow | TokenKind::Colon)
+                });
+                uses.extend(listed.map(|it| use_at(root, it.0, None)));
+            }
+        }
+    }
+
+    /// The argument keywords that name the dummy argument `symbol`.
+    fn keywords(&self, symbol: Symbol<'_>, uses: &mut Vec<Use>) {
+        let Some(owner) = symbol.root.find::<Procedure>().find(|it| it.parameters().contains(&symbol)) else { return };
+        let arguments = self.callers(owner).into_iter().flat_map(Call::arguments);
+        let values = arguments.filter(|it| it.0 == Some(symbol.name())).map(|it| it.1);
+        uses.extend(values.map(|it| use_at(it.0, it.range().start.saturating_sub(2), Some(Access::Inquire))));
     }
 
     /// The symbols called `name` in the items that spell it.
