@@ -9,6 +9,7 @@ mod lower;
 mod lsp;
 mod parse;
 mod project;
+mod transform;
 
 use std::ffi::OsString;
 
@@ -38,6 +39,9 @@ pub(crate) enum Command {
     /// Repair OpenMP mistakes in place, or write out data sharing
     #[command(after_help = SOURCE_OPTIONS)]
     Fix(fix::Fix),
+    /// Block, unroll, interchange or parallelise loops, or inline calls
+    #[command(subcommand)]
+    Transform(transform::Transform),
     /// Print a source as one stage of the pipeline sees it
     #[command(after_help = SOURCE_OPTIONS)]
     Dump(dump::Dump),
@@ -67,6 +71,7 @@ impl Command {
             Self::Check(command) => command.run(session),
             Self::Explain(command) => command.run(session),
             Self::Fix(command) => command.run(session),
+            Self::Transform(command) => command.run(session),
             Self::Dump(command) => command.run(session),
             Self::Parse(command) => command.run(session),
             Self::Lsp(command) => command.run(session),

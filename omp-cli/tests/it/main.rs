@@ -26,6 +26,7 @@ mod offload;
 mod parse;
 mod sandbox;
 mod support_matrix;
+mod transform;
 
 fn main() {
     let trials = [
@@ -39,6 +40,7 @@ fn main() {
         differential::trials(),
         offload::trials(),
         support_matrix::trials(),
+        transform::trials(),
         cases::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();

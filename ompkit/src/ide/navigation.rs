@@ -24,7 +24,7 @@ impl Project {
     /// Where the name at `cursor` is defined or, failing that, declared.
     pub fn definition_at(&self, cursor: Cursor) -> Option<Span> {
         let symbol = self.symbol_under(cursor)?;
-        let defined = (symbol.kind() == SymbolKind::Function).then(|| self.definition(symbol)?.symbol()?.declaration());
+        let defined = (symbol.kind() == SymbolKind::Function).then(|| symbol.definition()?.symbol()?.declaration());
         defined.flatten().or_else(|| symbol.declaration())
     }
 

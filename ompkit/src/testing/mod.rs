@@ -15,11 +15,13 @@
 
 mod compare;
 mod loops;
+mod nests;
 mod print;
 mod steps;
 
 pub use compare::{Mismatch, compare, output};
 pub use loops::{Program, programs};
+pub use nests::{Nests, nests};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 

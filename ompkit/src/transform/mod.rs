@@ -34,3 +34,19 @@ pub use interchange::interchange;
 pub use legality::Assumptions;
 pub use parallelize::parallelize;
 pub use unroll::{MAX_COPIES, Unrolling, unroll};
+
+use crate::{Code, Diagnostic, Refusal, Severity};
+
+/// A transformation that was asked for and is not made.
+pub static CANNOT_TRANSFORM: Code = Code {
+    name: "cannot-transform",
+    severity: Severity::Error,
+    summary: "The transformation could change what the program does, or the code lacks the form that it needs.",
+    wrong: "",
+    right: "",
+};
+
+/// `refusal` as an error to show.
+pub fn diagnostic(refusal: &Refusal) -> Diagnostic {
+    Diagnostic::new(&CANNOT_TRANSFORM, refusal.span, &refusal.reason)
+}

@@ -2,6 +2,8 @@
 
 mod checks;
 mod dependence;
+mod editing;
 mod lowered_c;
 mod passes;
 mod project;
+mod syntax;
