@@ -249,11 +249,13 @@ impl Index {
         let (mut depth, mut commas) = (0, 0);
         for token in range.start + 1..range.end {
             let (before, kind) = (kind_at(tree, token - 1), kind_at(tree, token));
-            depth += i32::from(kind == LeftParen) - i32::from(kind == RightParen);
+            depth += nesting(kind);
             if depth == 0 && kind == RightParen {
                 break;
             }
-            commas += u32::from(depth == 1 && kind == Comma);
+            if depth == 1 && kind == Comma {
+                commas += 1;
+            }
             let Some(label) = number(tree, token) else { continue };
             let is_keyed = |words: &[&str]| before == Equal && depth == 1 && is(token - 2, words);
             let is_return = matches!(before, Star | Amp) && matches!(kind_at(tree, token - 2), Comma | LeftParen);
@@ -346,6 +348,15 @@ pub fn kind_parameter(tree: &Tree, token: u32) -> Option<(Name, usize)> {
     name.first()?.is_ascii_alphabetic().then(|| (Name::new(name.to_ascii_lowercase()), start))
 }
 
+/// How a token changes the depth of parentheses and brackets.
+pub fn nesting(kind: TokenKind) -> i32 {
+    match kind {
+        TokenKind::LeftParen | TokenKind::LeftBracket => 1,
+        TokenKind::RightParen | TokenKind::RightBracket => -1,
+        _ => 0,
+    }
+}
+
 pub fn kind_at(tree: &Tree, token: u32) -> TokenKind {
     tree.tokens.get(token as usize).map_or(TokenKind::Other, |it| it.kind)
 }
@@ -383,13 +394,9 @@ pub fn outwards(tree: &Tree, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
 pub fn split_list(tree: &Tree, range: TokenRange) -> Vec<TokenRange> {
     let (mut parts, mut start, mut depth) = (Vec::new(), range.start, 0);
     for token in range.start..range.end {
-        match kind_at(tree, token) {
-            TokenKind::LeftParen | TokenKind::LeftBracket => depth += 1,
-            TokenKind::RightParen | TokenKind::RightBracket => depth -= 1,
-            TokenKind::Comma if depth == 0 => {
-                parts.push(TokenRange::new(std::mem::replace(&mut start, token + 1), token))
-            }
-            _ => {}
+        depth += nesting(kind_at(tree, token));
+        if depth == 0 && kind_at(tree, token) == TokenKind::Comma {
+            parts.push(TokenRange::new(std::mem::replace(&mut start, token + 1), token));
         }
     }
     parts.push(TokenRange::new(start, range.end));

@@ -89,9 +89,11 @@ fn slots(outline: &Outline, deferred: bool) -> Vec<Slot<'_>> {
     let lengths = outline.dummies.iter().filter(has_length).map(|_| (None, Carriage::Word, None));
     let mut words = 0;
     let slot = |(number, (name, carriage, dummy)): (usize, (Option<String>, _, _))| {
-        words += usize::from(carriage == Carriage::Word);
         let place = match carriage {
-            Carriage::Word => format!("{DATA}%words({words})"),
+            Carriage::Word => {
+                words += 1;
+                format!("{DATA}%words({words})")
+            }
             Carriage::Inline => format!("{DATA}%v{number}"),
             Carriage::Heap => format!("{DATA}%kept%v{number}"),
         };

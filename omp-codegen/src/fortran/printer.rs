@@ -114,6 +114,8 @@ pub struct Context {
     pub iterations: Vec<(u32, Option<String>)>,
     /// The constructs around the current point that have been met as statements.
     pub constructs: Vec<ConstructId>,
+    /// How many statement functions the outermost one being expanded has led to.
+    pub expansions: u32,
     pub formats: BTreeSet<u32>,
     pub called: FxHashSet<ProcedureId>,
     pub prologue: super::threadprivate::Prologue,

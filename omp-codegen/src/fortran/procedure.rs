@@ -1,5 +1,7 @@
 //! The user's procedures, with what is added to them: `recursive`, `use` statements and a prologue.
 
+use std::collections::hash_map;
+
 use omp_ast::types::fortran::{Base, Type, Value};
 use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, ProcedureKind, StmtId, SymbolId, Tree};
 use omp_ir::{TokenKind, TokenRange};
@@ -286,10 +288,10 @@ impl Printer<'_, '_> {
         pending.reverse();
         let mut written = rustc_hash::FxHashMap::default();
         while let Some(next) = pending.pop() {
-            if !written.contains_key(&next) {
+            if let hash_map::Entry::Vacant(place) = written.entry(next) {
                 let (lines, called) =
                     self.procedure(next, Context { bindings: self.context.bindings.clone(), ..Context::default() });
-                written.insert(next, lines);
+                place.insert(lines);
                 let mut called: Vec<_> = called.into_iter().collect();
                 called.sort_by_key(|it| it.into_raw());
                 pending.extend(called);

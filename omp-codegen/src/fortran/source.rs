@@ -350,7 +350,8 @@ impl Printer<'_, '_> {
             Some(Role::Symbol(symbol)) if spelling.keeps_variables && tree[symbol].is_variable() => {
                 self.edits.renamed.get(&symbol)?.clone()
             }
-            Some(Role::Symbol(symbol)) => match self.inquiry(at) {
+            Some(Role::Symbol(symbol)) => match self.inquiry(at).or_else(|| self.expand_statement_function(symbol, at))
+            {
                 Some(answer) => return Some(answer),
                 None => self.reference(at, symbol, spelling.naming),
             },

@@ -279,11 +279,10 @@ impl Printer<'_, '_> {
 
     /// Whether `range` has an `=` outside parentheses, as a defined assignment has.
     fn is_assignment(&self, range: omp_ir::TokenRange) -> bool {
-        use omp_ir::TokenKind::*;
         let mut depth = 0;
         self.tree.tokens_of(range).iter().any(|token| {
-            depth += i32::from(token.kind == LeftParen) - i32::from(token.kind == RightParen);
-            depth == 0 && token.kind == Equal
+            depth += super::index::nesting(token.kind);
+            depth == 0 && token.kind == omp_ir::TokenKind::Equal
         })
     }
 

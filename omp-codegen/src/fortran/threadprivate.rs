@@ -168,7 +168,10 @@ impl Printer<'_, '_> {
 
     fn accessor(&mut self, id: SymbolId) -> Accessor {
         if let Some(accessor) = self.hoisted.accessors.get(&id) {
-            self.output.support.requests += u32::from(self.tree[id].kind == SymbolKind::CommonBlock);
+            // That of a common block may lie in the support module.
+            if self.tree[id].kind == SymbolKind::CommonBlock {
+                self.output.support.requests += 1;
+            }
             return accessor.clone();
         }
         let symbol = &self.tree[id];
