@@ -16,11 +16,13 @@ macro_rules! trials {
 
 mod build_tools;
 mod cases;
+mod checking;
 mod commands;
 mod differential;
 mod driver;
 mod emit_c;
 mod emit_fortran;
+mod fixing;
 mod lsp;
 mod offload;
 mod parse;
@@ -30,7 +32,9 @@ mod transform;
 
 fn main() {
     let trials = [
+        checking::trials(),
         commands::trials(),
+        fixing::trials(),
         parse::trials(),
         lsp::trials(),
         driver::trials(),

@@ -55,7 +55,9 @@ impl<'db> View<'db> {
         let is_settled = |symbol| {
             let leaves = leaves.iter().filter(|&&leaf| tree[leaf].kind != DirectiveKind::Target);
             let mut attributes = leaves.flat_map(|&leaf| analysis.facts[leaf].attributes(symbol));
-            attributes.any(|it| !matches!(it.rule, Rule::Implicit | Rule::Default(_)))
+            // An assumed-size array needs no clause, but may have one, and flang asks for it.
+            let is_open = |rule| rule == Rule::Predetermined && tree[symbol].ty.is_incomplete();
+            attributes.any(|it| !matches!(it.rule, Rule::Implicit | Rule::Default(_)) && !is_open(it.rule))
         };
         let (mut seen, mut unlisted) = (FxHashSet::default(), Vec::new());
         for &leaf in leaves.iter().rev().filter(|&&leaf| takes_default(tree[leaf].kind)) {
@@ -188,6 +190,12 @@ impl<'db> View<'db> {
         }
         if let Some(name) = self.unlisted.iter().map(|it| it.0).find(|&name| self.is_macro(name)) {
             return Err(Obstacle::new(format!("`{name}` is also a macro, so no clause can name it")));
+        }
+        let located = construct.items(ClauseKind::Affinity).filter_map(|item| tree.base_variable(item));
+        let mut located =
+            located.map(|symbol| tree[symbol].name).filter(|_| tree.language == omp_ir::Language::Fortran);
+        if let Some(name) = located.find(|&name| self.unlisted.iter().any(|it| it.0 == name)) {
+            return Err(Obstacle::new(format!("gfortran refuses `{name}` in both `affinity` and another clause")));
         }
         let is_local = |name: &Name| match self.symbols.get(name).map(|&symbol| tree[symbol].home) {
             Some(Home::Module { scope: Some(scope), .. }) => construct.range.contains_range(tree[scope].range),
