@@ -14,12 +14,22 @@ use rustc_hash::FxHashMap;
 use crate::dialect::Dialect;
 
 /// The file scope of a unit: the prelude's layer, which units share, under the unit's own.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(crate) struct FileScope {
     pub dialect: Arc<Dialect>,
     pub prelude: Arc<Layer>,
     pub own: Layer,
+    /// See [`crate::seen::Pervasive`].
+    pub pervasive_orders: OnceLock<Vec<u32>>,
 }
+
+impl PartialEq for FileScope {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.dialect, &self.prelude, &self.own) == (&other.dialect, &other.prelude, &other.own)
+    }
+}
+
+impl Eq for FileScope {}
 
 impl FileScope {
     /// What the external declaration numbered `order` can see.

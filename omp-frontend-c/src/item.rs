@@ -19,9 +19,7 @@ pub(crate) struct ParsedItem<'db> {
 }
 
 pub(crate) fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> ParsedItem<'db> {
-    let unit = item.unit(db);
-    let order = queries::item_orders(db, unit).get(&item).copied().unwrap_or(u32::MAX);
-    let mut parser = Parser::new(item.tokens(db).to_vec(), queries::file_scope(db, unit).view(order), Some(db));
+    let mut parser = Parser::new(item.tokens(db).to_vec(), queries::view(db, item), Some(db));
     match item.kind(db) {
         ItemKind::Procedure => function(&mut parser),
         ItemKind::Declarations => declarations(&mut parser),

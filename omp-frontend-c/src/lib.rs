@@ -16,6 +16,7 @@ mod parser;
 mod queries;
 mod rewrite;
 mod scan;
+mod seen;
 mod semantics;
 
 pub use codes::CODES;

@@ -12,9 +12,10 @@ use omp_ir::{Language, TokenFlags};
 use rustc_hash::FxHashMap;
 
 use crate::dialect::Dialect;
-use crate::file_scope::{FileScope, Layer};
+use crate::file_scope::{FileScope, Layer, View};
 use crate::rewrite::rewrite;
 use crate::scan::{Findings, Piece, scan};
+use crate::seen::{Pervasive, Seen};
 
 /// A file, indexed for the preprocessor.
 #[salsa::tracked]
@@ -101,7 +102,8 @@ fn scanned(db: &dyn Db, unit: Unit) -> Arc<Scanned> {
     rewrite(&mut output, settings.config(db));
     let dialect = dialect(db, settings).clone();
     let (own, found) = scan(db, &dialect, Some(&prelude.layer), &mut output);
-    let scope = Arc::new(FileScope { dialect, prelude: prelude.layer.clone(), own });
+    let scope =
+        Arc::new(FileScope { dialect, prelude: prelude.layer.clone(), own, pervasive_orders: Default::default() });
     Arc::new(Scanned { scope, prelude: prelude.clone(), output, found })
 }
 
@@ -126,8 +128,25 @@ fn item<'db>(db: &'db dyn Db, unit: Unit, piece: &Piece, output: &Output) -> Ite
 }
 
 #[salsa::tracked]
-pub(crate) fn file_scope(db: &dyn Db, unit: Unit) -> Arc<FileScope> {
+fn file_scope(db: &dyn Db, unit: Unit) -> Arc<FileScope> {
     scanned(db, unit).scope.clone()
+}
+
+/// The file scope as `item` sees it. What reads it runs again only if that may give another tree.
+pub(crate) fn view<'db>(db: &'db dyn Db, item: Item<'db>) -> View<'db> {
+    pervasive(db, item.unit(db));
+    seen(db, item).view()
+}
+
+#[salsa::tracked]
+fn pervasive(db: &dyn Db, unit: Unit) -> Pervasive {
+    Pervasive(file_scope(db, unit).clone())
+}
+
+#[salsa::tracked]
+fn seen<'db>(db: &'db dyn Db, item: Item<'db>) -> Seen {
+    let order = item_orders(db, item.unit(db)).get(&item).copied().unwrap_or(u32::MAX);
+    Seen::new(file_scope(db, item.unit(db)).clone(), order, item.tokens(db))
 }
 
 pub(crate) fn record(db: &dyn Db, unit: Unit) -> &omp_cpp::Record {
@@ -136,7 +155,7 @@ pub(crate) fn record(db: &dyn Db, unit: Unit) -> &omp_cpp::Record {
 
 /// Where each item stands among the external declarations.
 #[salsa::tracked]
-pub(crate) fn item_orders<'db>(db: &'db dyn Db, unit: Unit) -> FxHashMap<Item<'db>, u32> {
+fn item_orders<'db>(db: &'db dyn Db, unit: Unit) -> FxHashMap<Item<'db>, u32> {
     let orders = scanned(db, unit).parts().into_iter().flat_map(|(_, found)| &found.pieces).map(|piece| piece.order);
     items(db, unit).items.iter().copied().zip(orders).collect()
 }

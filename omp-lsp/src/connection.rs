@@ -40,6 +40,8 @@ struct Control {
     running: Option<(Work, Interrupter)>,
     /// The requests that await an answer, each with whether it is cancelled.
     pending: FxHashMap<RequestId, bool>,
+    /// Whether an edit has come since the server last looked for a message.
+    is_outdated: bool,
 }
 
 impl<'a> Connection<'a> {
@@ -53,6 +55,7 @@ impl<'a> Connection<'a> {
     }
 
     pub fn receive(&self, patience: Duration) -> Incoming {
+        lock(&self.control).is_outdated = false;
         self.inbox.recv_timeout(patience).unwrap_or_else(|error| match error {
             RecvTimeoutError::Timeout => Incoming::Silence,
             RecvTimeoutError::Disconnected => Incoming::Closed,
@@ -70,7 +73,11 @@ impl<'a> Connection<'a> {
             }
         }
         let mut control = lock(&self.control);
-        if matches!(&work, Work::Request(id) if control.pending.get(id) == Some(&true)) {
+        let is_useless = match &work {
+            Work::Request(id) => control.pending.get(id) == Some(&true),
+            Work::Diagnostics => control.is_outdated,
+        };
+        if is_useless {
             return None;
         }
         control.running = Some((work, project.interrupter()));
@@ -130,7 +137,7 @@ fn read_all(mut input: impl BufRead, sender: &Sender<Incoming>, control: &Mutex<
                     }
                     useless = id.map(Work::Request);
                 }
-                "textDocument/didChange" => useless = Some(Work::Diagnostics),
+                "textDocument/didChange" => (useless, control.is_outdated) = (Some(Work::Diagnostics), true),
                 "exit" => (useless, is_last) = (Some(Work::Diagnostics), true),
                 _ => {}
             },

@@ -4,7 +4,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use gen_lsp_types::PublishDiagnosticsParams;
+use gen_lsp_types::{Diagnostic, PublishDiagnosticsParams};
 use lsp_server::{ErrorCode, Message, Notification, Request};
 use serde_json::{Value, json};
 
@@ -92,12 +92,7 @@ impl Session<'_> {
             }
             return Ok(());
         };
-        let found = guarded(|| {
-            state.prepare(index);
-            let view = View::new(state);
-            self.connection
-                .interruptible(&state.project, Work::Diagnostics, || view.diagnostics(&state.documents[index]))
-        });
+        let found = guarded(|| diagnose(state, &self.connection, index));
         let document = &mut state.documents[index];
         document.is_stale = matches!(found, Ok(None));
         match found {
@@ -134,6 +129,20 @@ impl Session<'_> {
     fn log(&mut self, message: &str) -> io::Result<()> {
         self.connection.notify("window/logMessage", json!({ "type": ERROR, "message": message }))
     }
+}
+
+/// The diagnostics of a document, or `None` if an edit has made them stale.
+fn diagnose(state: &mut State, connection: &Connection<'_>, index: usize) -> Option<Vec<Diagnostic>> {
+    let mut next = state.prepare(index).map(|reading| (reading.unit, 0));
+    while let Some((unit, start)) = next {
+        let project = &state.project;
+        next = connection
+            .interruptible(project, Work::Diagnostics, || project.check_ahead(unit, start))?
+            .map(|it| (unit, it));
+        state.project.shed();
+    }
+    connection
+        .interruptible(&state.project, Work::Diagnostics, || View::new(state).diagnostics(&state.documents[index]))
 }
 
 /// Runs `step`, and gives the message of a panic in it. A check from outside may have a bug, and so may ours.

@@ -15,6 +15,9 @@ use crate::lines::Lines;
 
 const DATABASE: &str = "compile_commands.json";
 
+/// Enough for the procedure that is edited and those that it calls.
+const KEPT_TREES: usize = 128;
+
 pub(crate) struct State {
     pub client: Client,
     pub project: Project,
@@ -74,7 +77,7 @@ impl State {
     pub fn new(server: Server, client: Client) -> Self {
         let files = Files::default();
         let (documents, complaints, closed, roots) = Default::default();
-        let project = Project::new(files.clone());
+        let project = new_project(&files, &server);
         Self {
             client,
             project,
@@ -149,7 +152,7 @@ impl State {
     /// Starts again from the documents' texts, since how they are read may have changed.
     pub fn reset(&mut self) {
         self.files = Files::default();
-        (self.project, self.roots, self.disk_changed) = (Project::new(self.files.clone()), Vec::new(), true);
+        (self.project, self.roots, self.disk_changed) = (new_project(&self.files, &self.server), Vec::new(), true);
         for document in &mut self.documents {
             self.project.set_text(&document.path, document.lines.text.clone());
             (document.reading, document.is_stale) = (None, true);
@@ -221,4 +224,13 @@ impl State {
     fn complain(&mut self, error: &Error) {
         self.complaints.push(format!("ompkit: {error}"));
     }
+}
+
+fn new_project(files: &Files, server: &Server) -> Project {
+    let mut project = Project::new(files.clone());
+    // A check from outside reads every tree after each edit.
+    if server.checks.checks.is_empty() {
+        project.keep_trees(KEPT_TREES);
+    }
+    project
 }

@@ -33,6 +33,7 @@ mod position;
 mod project;
 mod render;
 mod report;
+mod retention;
 mod source_kind;
 mod stages;
 pub mod syntax;

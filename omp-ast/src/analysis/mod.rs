@@ -11,7 +11,7 @@ mod sharing;
 pub(crate) use atomic::as_update;
 pub use facts::*;
 pub use loops::{canonical_loop, iteration_variable, loop_nest};
-use omp_ir::{Diagnostic, DirectiveKind, Form, Language, Span, TokenKind};
+use omp_ir::{Diagnostic, DirectiveKind, Form, Language, Span, TokenKind, TokenRange};
 pub use sharing::Owner;
 
 use crate::bridge::{build_tree, tree};
@@ -23,7 +23,14 @@ pub fn analysis<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db Analysis {
     analyzed(db, item)
 }
 
-#[salsa::tracked(returns(ref))]
+/// Keeps only the `count` trees, analyses and footprints that were last used, or with zero all.
+pub fn keep_trees(db: &mut dyn Db, count: usize) {
+    crate::bridge::keep_bridged(db, count);
+    analyzed::set_lru_capacity(db, count);
+    crate::dependence::keep_footprints(db, count);
+}
+
+#[salsa::tracked(returns(ref), lru = 0)]
 fn analyzed<'db>(db: &'db dyn Db, item: Item<'db>) -> Analysis {
     Analysis::of(tree(db, item))
 }
@@ -35,17 +42,14 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Span>> {
     let mut diagnostics = items.diagnostics.clone();
     let mut open = Vec::new();
     for &item in &items.items {
-        let found = if has_directive(db, item) {
-            let tree = tree(db, item);
-            [&tree.diagnostics[..], &analysis(db, item).diagnostics, &delimiters(tree, item, &mut open)].concat()
-        } else {
-            host_faults(db, item).to_vec()
-        };
-        diagnostics.extend(locate(db, item, found));
+        let Faults { diagnostics: found, delimiters } = faults(db, item);
+        if !found.is_empty() || !delimiters.is_empty() {
+            diagnostics.extend(locate(db, item, [found.clone(), pair(item, delimiters, &mut open)].concat()));
+        }
     }
-    for (item, construct) in open {
-        let message = format!("`{0}` has no `end {0}`", construct.kind);
-        diagnostics.extend(locate(db, item, vec![ItemDiagnostic::new(&UNMATCHED_END, construct.directive, message)]));
+    for (item, opener) in open {
+        let message = format!("`{0}` has no `end {0}`", opener.kind);
+        diagnostics.extend(locate(db, item, vec![ItemDiagnostic::new(&UNMATCHED_END, opener.directive, message)]));
     }
     diagnostics
 }
@@ -60,28 +64,50 @@ fn holds_pragma<'db>(db: &'db dyn Db, item: Item<'db>) -> bool {
     item.tokens(db).iter().any(|token| token.kind == TokenKind::PragmaStart)
 }
 
-/// The faults of an item without directives. Its tree is dropped at once: checking asks for every item, and keeping
-/// all their trees would take most of its memory and a third of its time.
-#[salsa::tracked(returns(deref))]
-fn host_faults<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<ItemDiagnostic> {
-    build_tree(db, item).diagnostics
+/// All that [`diagnostics`] needs of an item, so that it does without the tree.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Faults {
+    diagnostics: Vec<ItemDiagnostic>,
+    delimiters: Vec<Delimiter>,
 }
 
-/// Pairs the directives that delimit runs of C declarations, each of which is an item of its own.
-fn delimiters<'db>(
-    tree: &'db Tree,
-    item: Item<'db>,
-    open: &mut Vec<(Item<'db>, &'db Construct)>,
-) -> Vec<ItemDiagnostic> {
-    let mut strays = Vec::new();
-    for construct in tree.constructs.values().filter(|it| tree.language == Language::C && it.kind.spec().has_begin) {
+/// A directive that opens or closes a run of C declarations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Delimiter {
+    kind: DirectiveKind,
+    opens: bool,
+    directive: TokenRange,
+}
+
+/// The tree of an item without directives is dropped at once: checking asks for every item, and keeping all their
+/// trees would take most of its memory and a third of its time.
+#[salsa::tracked]
+pub(crate) fn faults<'db>(db: &'db dyn Db, item: Item<'db>) -> Faults {
+    if !has_directive(db, item) {
+        return Faults { diagnostics: build_tree(db, item).diagnostics, delimiters: Vec::new() };
+    }
+    let tree = tree(db, item);
+    let delimiter = |construct: &Construct| {
         let lists = !construct.arguments.is_empty() || construct.clauses.iter().any(|it| !it.list().is_empty());
         let is_bare = construct.kind == DirectiveKind::DeclareTarget && !lists && !construct.faulty;
-        if construct.form == Form::Begin || construct.form == Form::Plain && is_bare {
-            open.push((item, construct));
-        } else if construct.form == Form::End && open.pop_if(|opener| opener.1.kind == construct.kind).is_none() {
-            let message = format!("`end {}` does not close the innermost open directive", construct.kind);
-            strays.push(ItemDiagnostic::new(&UNMATCHED_END, construct.directive, message));
+        let opens = construct.form == Form::Begin || construct.form == Form::Plain && is_bare;
+        let Construct { kind, directive, .. } = *construct;
+        (opens || construct.form == Form::End).then_some(Delimiter { kind, opens, directive })
+    };
+    let delimited = tree.constructs.values().filter(|it| tree.language == Language::C && it.kind.spec().has_begin);
+    let diagnostics = [&tree.diagnostics[..], &analysis(db, item).diagnostics].concat();
+    Faults { diagnostics, delimiters: delimited.filter_map(delimiter).collect() }
+}
+
+/// Pairs the delimiters of `item` with those of earlier items, and reports the strays.
+fn pair<'db>(item: Item<'db>, delimiters: &[Delimiter], open: &mut Vec<(Item<'db>, Delimiter)>) -> Vec<ItemDiagnostic> {
+    let mut strays = Vec::new();
+    for &delimiter in delimiters {
+        if delimiter.opens {
+            open.push((item, delimiter));
+        } else if open.pop_if(|opener| opener.1.kind == delimiter.kind).is_none() {
+            let message = format!("`end {}` does not close the innermost open directive", delimiter.kind);
+            strays.push(ItemDiagnostic::new(&UNMATCHED_END, delimiter.directive, message));
         }
     }
     strays

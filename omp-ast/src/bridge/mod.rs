@@ -36,7 +36,11 @@ pub fn tree<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db Tree {
     bridged(db, item)
 }
 
-#[salsa::tracked(returns(ref))]
+pub(crate) fn keep_bridged(db: &mut dyn Db, count: usize) {
+    bridged::set_lru_capacity(db, count);
+}
+
+#[salsa::tracked(returns(ref), lru = 0)]
 fn bridged<'db>(db: &'db dyn Db, item: Item<'db>) -> Tree {
     build_tree(db, item)
 }

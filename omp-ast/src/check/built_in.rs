@@ -30,23 +30,20 @@ impl Check for BuiltIn {
     }
 
     fn check(&self, context: &Context<'_>, report: &mut Report) {
-        for finding in findings(context.db, context.item) {
+        self.check_item(context.db, context.item, report);
+    }
+
+    fn check_item<'db>(&self, db: &'db dyn Db, item: Item<'db>, report: &mut Report) {
+        for finding in findings(db, item) {
             // The fault itself and any repair lie in the item; only labels may lie in callees.
             let tokens = |anchor| if let Anchor::Own(range) = anchor { range } else { TokenRange::default() };
-            let fix = finding
-                .fix
-                .as_ref()
-                .and_then(|_| place_diagnostic(context.db, context.item, finding.clone().map(tokens)).fix);
+            let fix = finding.fix.as_ref().and_then(|_| place_diagnostic(db, item, finding.clone().map(tokens)).fix);
             let located = finding.clone().map(|anchor| match anchor {
-                Anchor::Own(range) => context.span(range),
-                Anchor::Callee(site) => site.span(context.db).unwrap_or_default(),
+                Anchor::Own(range) => item.origins(db).span(range),
+                Anchor::Callee(site) => site.span(db).unwrap_or_default(),
             });
             report.add_located(Diagnostic { fix, ..located });
         }
-    }
-
-    fn needs_directives(&self) -> bool {
-        true
     }
 
     fn check_unit(&self, db: &dyn Db, unit: Unit, report: &mut Report) {
@@ -56,7 +53,10 @@ impl Check for BuiltIn {
 
 /// It runs again only when the item changes, or the effects of something that it calls.
 #[salsa::tracked]
-fn findings<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Finding> {
+pub(super) fn findings<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Finding> {
+    if !crate::has_directive(db, item) {
+        return Vec::new();
+    }
     let context = Context::new(db, item);
     let mut found = Vec::new();
     if context.tree.constructs.values().any(|it| it.kind.spec().category == omp_ir::Category::Executable) {

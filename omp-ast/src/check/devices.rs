@@ -222,20 +222,20 @@ fn allocated_pointers(tree: &Tree) -> FxHashMap<SymbolId, bool> {
 #[salsa::tracked]
 fn maps_nothing_lasting(db: &dyn Db, unit: Unit) -> bool {
     let items = &db.host(unit.language(db)).items(db, unit).items;
-    let keeps = |item: &Item<'_>| {
-        let mut names = item
-            .tokens(db)
-            .iter()
-            .filter(|token| token.kind == TokenKind::Identifier)
-            .map(|token| token.text.as_bytes());
-        let moves_data = |it: &crate::Construct| matches!(it.kind, TargetData | TargetEnterData | DeclareTarget);
-        crate::has_directive(db, *item) && crate::tree(db, *item).constructs.values().any(moves_data)
-            || names.any(|name| {
-                name.starts_with(b"omp_target_")
-                    || name == b"omp_alloc"
-                    || name.starts_with(b"cuda")
-                    || name.starts_with(b"hip")
-            })
-    };
-    items.iter().any(|item| item.name(db) == "main") && !items.iter().any(keeps)
+    items.iter().any(|item| item.name(db) == "main") && !items.iter().any(|&item| *keeps_data(db, item))
+}
+
+/// Whether `item` may leave something on a device.
+#[salsa::tracked]
+fn keeps_data<'db>(db: &'db dyn Db, item: Item<'db>) -> bool {
+    let mut names =
+        item.tokens(db).iter().filter(|token| token.kind == TokenKind::Identifier).map(|token| token.text.as_bytes());
+    let moves_data = |it: &crate::Construct| matches!(it.kind, TargetData | TargetEnterData | DeclareTarget);
+    crate::has_directive(db, item) && crate::tree(db, item).constructs.values().any(moves_data)
+        || names.any(|name| {
+            name.starts_with(b"omp_target_")
+                || name == b"omp_alloc"
+                || name.starts_with(b"cuda")
+                || name.starts_with(b"hip")
+        })
 }

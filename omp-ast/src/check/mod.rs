@@ -41,6 +41,13 @@ pub trait Check: Send + Sync {
         false
     }
 
+    /// Calls [`Self::check`] on `item`. A check that keeps its results in a query can replace it, and spare the tree.
+    fn check_item<'db>(&self, db: &'db dyn Db, item: Item<'db>, report: &mut Report) {
+        if !self.needs_directives() || has_directive(db, item) {
+            self.check(&Context::new(db, item), report);
+        }
+    }
+
     /// Looks at what lies between a unit's items, such as its comments.
     fn check_unit(&self, _db: &dyn Db, _unit: Unit, _report: &mut Report) {}
 }
@@ -52,15 +59,19 @@ pub static BUILT_IN: &[&dyn Check] = &[&built_in::BuiltIn];
 pub fn run(db: &dyn Db, unit: Unit, checks: &[&dyn Check]) -> Vec<Diagnostic<Span>> {
     let mut report = Report::default();
     for &item in &db.host(unit.language(db)).items(db, unit).items {
-        let (context, first) = (OnceCell::new(), report.0.len());
-        for check in checks.iter().filter(|check| !check.needs_directives() || has_directive(db, item)) {
-            check.check(context.get_or_init(|| Context::new(db, item)), &mut report);
-        }
+        let first = report.0.len();
+        checks.iter().for_each(|check| check.check_item(db, item, &mut report));
         report.0[first..].sort_by_key(|diagnostic| (diagnostic.location.file, diagnostic.location.range.start()));
     }
     checks.iter().for_each(|check| check.check_unit(db, unit, &mut report));
     report.0.dedup_by(|a, b| (a.location, &a.message) == (b.location, &b.message));
     report.0
+}
+
+/// Finds the errors and the built-in warnings of `item`, so that they are at hand when its tree no longer is.
+pub fn prepare<'db>(db: &'db dyn Db, item: Item<'db>) {
+    crate::analysis::faults(db, item);
+    built_in::findings(db, item);
 }
 
 /// How many outermost constructs with code a unit has.

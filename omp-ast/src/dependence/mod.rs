@@ -31,7 +31,11 @@ pub fn footprint<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db Footprint {
     walked(db, item)
 }
 
-#[salsa::tracked(returns(ref))]
+pub(crate) fn keep_footprints(db: &mut dyn Db, count: usize) {
+    walked::set_lru_capacity(db, count);
+}
+
+#[salsa::tracked(returns(ref), lru = 0)]
 fn walked<'db>(db: &'db dyn Db, item: Item<'db>) -> Footprint {
     Footprint::of(crate::tree(db, item), crate::analysis(db, item))
 }

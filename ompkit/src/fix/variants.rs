@@ -154,7 +154,7 @@ pub(super) fn overlaps(a: Span, b: Span) -> bool {
 fn regions(project: &Project, unit: crate::Unit) -> Vec<Span> {
     let items = project.items(unit).items.iter();
     let regions = items.flat_map(|&item| {
-        let outermost = omp_ast::tree(&project.db, item).constructs.values().filter(|it| it.parent.is_none());
+        let outermost = crate::retention::extents(&project.db, item).iter().filter(|it| it.is_outermost);
         outermost.map(move |construct| item.origins(&project.db).span(construct.range))
     });
     regions.collect()

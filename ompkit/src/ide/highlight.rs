@@ -1,11 +1,11 @@
 //! The words of directives, and the variables of constructs with their data sharing.
 
-use omp_ast::{Attributes, Sharing};
+use omp_ast::{Attributes, Db, Item, Sharing};
 use omp_ir::{TextRange, TokenRange};
 
-use super::meets;
 use super::words::{Word, pragmas, words};
-use crate::syntax::{Clause, Directive, Node, Symbol};
+use super::{meets, root_with_directives};
+use crate::syntax::{Clause, Directive, Expression, Node, Symbol};
 use crate::{Project, Span, Unit};
 
 /// One token to colour.
@@ -35,25 +35,11 @@ impl Project {
     pub fn highlights(&self, unit: Unit, span: Span) -> Vec<Highlight> {
         let mut highlights = Vec::new();
         for item in self.items_in(unit, span) {
-            let (tokens, origins) = (item.tokens(&self.db), item.origins(&self.db));
-            let mut add = |token: u32, kind| {
+            let origins = item.origins(&self.db);
+            for &(token, kind) in of_item(&self.db, item) {
                 let place = origins.span(TokenRange::at(token));
                 if origins.is_spelled(token) && meets(place, span) {
                     highlights.push(Highlight { range: place.range, kind });
-                }
-            };
-            for (token, word) in pragmas(tokens).flat_map(|pragma| words(tokens, pragma, self.language(unit))) {
-                let kind = match word {
-                    Word::Directive(_) => HighlightKind::Directive,
-                    Word::Clause(_) => HighlightKind::Clause,
-                    Word::Modifier(_) => HighlightKind::Modifier,
-                };
-                add(token, kind);
-            }
-            let root = pragmas(tokens).next().and_then(|_| Node::root(&self.db, item));
-            for (name, symbol) in root.into_iter().flat_map(Node::names) {
-                if let Some(sharing) = sharing(name.into(), symbol) {
-                    add(name.range().start, HighlightKind::Variable(sharing));
                 }
             }
         }
@@ -61,6 +47,21 @@ impl Project {
         highlights.dedup_by(|later, earlier| later.range.start() < earlier.range.end());
         highlights
     }
+}
+
+#[salsa::tracked(returns(deref))]
+fn of_item<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<(u32, HighlightKind)> {
+    let (tokens, language) = (item.tokens(db), item.unit(db).language(db));
+    let words = pragmas(tokens).flat_map(|pragma| words(tokens, pragma, language)).map(|(token, word)| match word {
+        Word::Directive(_) => (token, HighlightKind::Directive),
+        Word::Clause(_) => (token, HighlightKind::Clause),
+        Word::Modifier(_) => (token, HighlightKind::Modifier),
+    });
+    let names = root_with_directives(db, item).into_iter().flat_map(Node::names);
+    let variable = |(name, symbol): (Expression<'db>, _)| {
+        Some((name.range().start, HighlightKind::Variable(sharing(name.into(), symbol)?)))
+    };
+    words.chain(names.filter_map(variable)).collect()
 }
 
 fn sharing<'p>(name: Node<'p>, symbol: Symbol<'p>) -> Option<Sharing> {

@@ -1,10 +1,12 @@
 //! The clauses and barriers that hold although they are not written.
 
-use omp_ast::Sharing;
-use omp_ir::{ClauseKind, DirectiveKind};
+use omp_ast::{Db, Item, Sharing};
+use omp_ir::{ClauseKind, DirectiveKind, TokenRange};
+
+use super::root_with_directives;
 
 use crate::explain::Explainer;
-use crate::syntax::{Directive, Variable};
+use crate::syntax::{Directive, Node, Variable};
 use crate::{Project, Span, Unit};
 
 /// Text to show in a line.
@@ -22,25 +24,12 @@ impl Project {
     /// The hints within `span`, in order.
     pub fn hints(&self, unit: Unit, span: Span) -> Vec<Hint> {
         let mut hints = Vec::new();
-        for directive in self.roots_in(unit, span).flat_map(|root| root.find::<Directive>()) {
-            let mut add = |after: Span, (label, reason)| {
+        for item in self.items_in(unit, span) {
+            for (tokens, (label, reason)) in of_item(&self.db, item) {
+                let after = item.origins(&self.db).span(*tokens);
                 if after.file == span.file && span.range.contains_inclusive(after.range.end()) {
-                    hints.push(Hint { offset: after.range.end().into(), label, reason });
+                    hints.push(Hint { offset: after.range.end().into(), label: label.clone(), reason: reason.clone() });
                 }
-            };
-            if directive.body().is_none() {
-                continue;
-            }
-            let explanation = Explainer::of(directive).explain(span);
-            let line = directive.head_span();
-            implicit_clauses(directive).into_iter().for_each(|hint| add(line, hint));
-            for map in explanation.implicit_maps {
-                add(line, (map, "No `map` clause lists it.".into()));
-            }
-            if explanation.implicit_barrier == Some(true) {
-                let reason =
-                    format!("The team's threads wait for each other at the end of `{}`.", directive.spelling());
-                add(directive.span(), ("implicit barrier".into(), reason));
             }
         }
         hints.sort_by_key(|hint| hint.offset);
@@ -49,11 +38,28 @@ impl Project {
     }
 }
 
+/// Each hint's label and reason, with the tokens that it follows.
+#[salsa::tracked(returns(deref))]
+fn of_item<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<(TokenRange, (String, String))> {
+    let mut hints = Vec::new();
+    let directives = root_with_directives(db, item).into_iter().flat_map(Node::find::<Directive>);
+    for directive in directives.filter(|it| it.body().is_some()) {
+        let explanation = Explainer::of(directive).explain(Span::default());
+        let maps = explanation.implicit_maps.into_iter().map(|map| (map, "No `map` clause lists it.".into()));
+        hints.extend(implicit_clauses(directive).into_iter().chain(maps).map(|hint| (directive.head(), hint)));
+        if explanation.implicit_barrier == Some(true) {
+            let reason = format!("The team's threads wait for each other at the end of `{}`.", directive.spelling());
+            hints.push((directive.range(), ("implicit barrier".into(), reason)));
+        }
+    }
+    hints
+}
+
 impl Directive<'_> {
     /// The directive up to its last token, without a comment after that.
-    pub(super) fn head_span(self) -> Span {
+    pub(super) fn head(self) -> TokenRange {
         let range = self.tree[self.1].directive;
-        self.span_of(omp_ir::TokenRange::new(range.start, range.end.saturating_sub(1).max(range.start)))
+        TokenRange::new(range.start, range.end.saturating_sub(1).max(range.start))
     }
 }
 

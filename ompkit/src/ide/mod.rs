@@ -1,5 +1,7 @@
 //! The questions that an editor asks, in bytes and spans and free of any protocol.
 //!
+//! An editor asks about a whole file after each edit, so those answers are kept for each item and hold no positions.
+//!
 //! ```
 //! use ompkit::ide::Cursor;
 //!
@@ -27,7 +29,7 @@ pub use completion::{Completion, CompletionKind, Completions};
 pub use highlight::{Highlight, HighlightKind};
 pub use hints::Hint;
 pub use hover::Hover;
-use omp_ast::Item;
+use omp_ast::{Db, Item};
 use omp_ir::TextRange;
 pub use outline::{Section, SectionKind};
 
@@ -70,10 +72,10 @@ impl Project {
             whole.is_some_and(|whole| touches(whole, span.range))
         })
     }
+}
 
-    fn roots_in(&self, unit: Unit, span: Span) -> impl Iterator<Item = Node<'_>> {
-        self.items_in(unit, span).filter_map(|item| Node::root(&self.db, item))
-    }
+fn root_with_directives<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Node<'db>> {
+    omp_ast::has_directive(db, item).then(|| Node::root(db, item))?
 }
 
 fn touches(a: TextRange, b: TextRange) -> bool {

@@ -91,7 +91,7 @@ fn constructs(project: &Project, unit: Option<Unit>, file: FileId) -> Constructs
     let lines = |span: Span| [span.range.start(), span.range.end()].map(|at| project.position(file, at.into()).line);
     for &item in unit.iter().flat_map(|&unit| &project.items(unit).items) {
         let origins = item.origins(&project.db);
-        for construct in omp_ast::tree(&project.db, item).constructs.values() {
+        for construct in crate::retention::extents(&project.db, item) {
             let directive = origins.span(construct.directive);
             if directive.file == file {
                 let ([first, last], [_, end]) = (lines(directive), lines(origins.span(construct.range)));

@@ -36,7 +36,11 @@ pub(crate) struct Index {
     pub clauses: FxHashMap<u32, u32>,
 }
 
-#[salsa::tracked(returns(ref))]
+pub(crate) fn keep_indices(db: &mut dyn Db, count: usize) {
+    index::set_lru_capacity(db, count);
+}
+
+#[salsa::tracked(returns(ref), lru = 0)]
 pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
     let tree = omp_ast::tree(db, item);
     let own = TokenRange::new(0, item.tokens(db).len() as u32);

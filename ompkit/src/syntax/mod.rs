@@ -22,7 +22,7 @@
 mod directive;
 mod effects;
 mod expression;
-mod index;
+pub(crate) mod index;
 mod loops;
 mod names;
 mod node;

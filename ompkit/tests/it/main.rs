@@ -3,6 +3,7 @@
 mod checks;
 mod dependence;
 mod editing;
+mod incremental;
 mod lowered_c;
 mod passes;
 mod project;

@@ -51,7 +51,7 @@ impl Project {
         options: &CheckOptions,
     ) -> Vec<(Span, SharingOutcome)> {
         let planner = Planner::new(self, unit, configs, options);
-        planner.directives().into_iter().map(|views| (views[0].sentinel(), planner.plan(&views))).collect()
+        planner.directives(|_| true).into_iter().map(|views| (views[0].sentinel(), planner.plan(&views))).collect()
     }
 
     /// Like [`Self::explicit_sharing`], for the innermost such construct around a byte of `file`.
@@ -73,7 +73,7 @@ impl Project {
     ) -> Option<SharingOutcome> {
         let planner = Planner::new(self, unit, &[], options);
         let holds = |span: Span| span.file == file && span.range.contains_inclusive(offset.into());
-        let around = planner.directives().into_iter().filter(|views| holds(views[0].region()));
+        let around = planner.directives(holds).into_iter().filter(|views| holds(views[0].region()));
         Some(planner.plan(&around.min_by_key(|views| views[0].region().range.len())?))
     }
 }
@@ -106,11 +106,15 @@ impl<'a> Planner<'a> {
         Self { project, options, races: vec![Default::default(); units.len()], units, given, inactive }
     }
 
-    /// The views of each directive, of which there is at least one.
-    fn directives(&self) -> Vec<Vec<View<'a>>> {
+    /// The views of each directive, of which there is at least one, in the items with a construct that is `wanted`.
+    fn directives(&self, wanted: impl Fn(Span) -> bool) -> Vec<Vec<View<'a>>> {
         let mut directives = FxHashMap::<_, Vec<_>>::default();
         for (variant, &unit) in self.units.iter().enumerate() {
             for &item in &self.project.items(unit).items {
+                let (db, extents) = (&self.project.db, crate::retention::extents(&self.project.db, item));
+                if !extents.iter().any(|it| wanted(item.origins(db).span(it.range))) {
+                    continue;
+                }
                 let constructs = tree(&self.project.db, item).constructs.iter();
                 for view in constructs.filter_map(|(id, _)| View::new(&self.project.db, item, id, variant)) {
                     if variant < self.given || view.is_sound() {
