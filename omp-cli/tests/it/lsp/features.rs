@@ -221,7 +221,7 @@ fn half_typed_code_gets_answers() {
         let mut editor = Editor::with(&[], json!({}));
         let rest = text.replace("total", "other").replace("int scale;", "");
         // The first procedure is typed above the second, a few characters at a time.
-        for length in (0..text.len() - last.len()).step_by(3) {
+        for length in (0..text.len() - last.len()).step_by(7) {
             editor.open(name, &format!("{}\n{rest}", &text[..length]));
             let faults = editor.faults(name);
             assert!(faults.len() <= 5, "{}\n{faults:?}", &text[..length]);

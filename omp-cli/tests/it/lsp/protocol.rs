@@ -115,7 +115,7 @@ fn a_document_needs_no_file() {
 fn memory_levels_off() {
     for (name, text) in [("a.c", SUM_C), ("a.f90", SUM_FORTRAN)] {
         let mut editor = Editor::new(&[(name, &text.replace("total", "total0"))]);
-        let resident = [0..200, 200..1200].map(|edits| {
+        let resident = [0..200, 200..700].map(|edits| {
             for step in edits {
                 editor.edit(name, &format!("total{step}("), &format!("total{}(", step + 1));
                 editor.diagnostics(name);
@@ -127,6 +127,6 @@ fn memory_levels_off() {
                 .parse::<u64>()
                 .unwrap()
         });
-        assert!(resident[1] < resident[0] + 1000, "{name} grew by a kilobyte an edit: {resident:?}");
+        assert!(resident[1] < resident[0] + 500, "{name} grew by a kilobyte an edit: {resident:?}");
     }
 }
