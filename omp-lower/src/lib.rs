@@ -10,6 +10,7 @@ mod generate;
 mod optimize;
 mod options;
 pub mod runtime;
+pub mod vectorize;
 
 pub use device::Device;
 use omp_ast::{Db, Item, ItemDiagnostic, Unit, dump};

@@ -18,6 +18,8 @@ pub struct Options {
     pub passes: Passes,
     /// Whether the canonical form is to be written back as OpenMP, so that passes may make only what that can say.
     pub portable: bool,
+    /// Whether the host compiler will vectorise whatever loops it can, as GCC does only at `-O3`.
+    pub host_vectorizes: bool,
 }
 
 impl Options {
@@ -28,6 +30,7 @@ impl Options {
             device: Plugin(Arc::new(crate::device::Host)),
             passes: Passes::default(),
             portable: false,
+            host_vectorizes: false,
         }
     }
 }

@@ -18,6 +18,8 @@ pub struct LowerOptions {
     pub device: Device,
     /// The optimisations to apply.
     pub passes: Passes,
+    /// Whether the result is for `-O3`, where the host compiler needs less help with `simd` loops.
+    pub host_vectorizes: bool,
     /// Whether to add a note for what each pass did or could not do.
     pub remarks: bool,
     /// Whether the result is for a debugger, so that every generated line must be attributed to its directive.
@@ -41,6 +43,7 @@ impl TryFrom<&Flags> for LowerOptions {
             runtime: flags.support.runtime,
             device: flags.support.device,
             passes,
+            host_vectorizes: flags.optimization() >= 3,
             remarks: flags.has("--remarks"),
             debug: flags.has("-g"),
             stack_locals: flags.has("-frecursive"),
@@ -59,6 +62,7 @@ impl LowerOptions {
             options.device = omp_lower::Plugin(Arc::new(omp_lower::device::Emulated));
         }
         options.passes = self.passes;
+        options.host_vectorizes = self.host_vectorizes;
         options
     }
 }

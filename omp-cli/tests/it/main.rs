@@ -29,6 +29,7 @@ mod parse;
 mod sandbox;
 mod support_matrix;
 mod transform;
+mod vectorizer;
 
 fn main() {
     let trials = [
@@ -45,6 +46,7 @@ fn main() {
         offload::trials(),
         support_matrix::trials(),
         transform::trials(),
+        vectorizer::trials(),
         cases::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();

@@ -109,31 +109,21 @@ impl Printer<'_, '_> {
     fn binary(&mut self, operator: BinaryOp, left: &Expr, right: &Expr) -> (String, Precedence) {
         use BinaryOp::*;
         use Precedence::{Comparison, Conditional, Logical, Product, Sum, Unary};
-        let (symbol, precedence, [left_least, right_least]) = match operator {
-            Add => ("+", Sum, [Sum, Product]),
-            Subtract => ("-", Sum, [Sum, Product]),
-            Multiply => ("*", Product, [Product, Unary]),
-            Divide => ("/", Product, [Product, Unary]),
-            Remainder => ("%", Product, [Product, Unary]),
-            ShiftLeft => ("<<", Logical, [Unary; 2]),
-            ShiftRight => (">>", Logical, [Unary; 2]),
-            BitAnd => ("&", Logical, [Unary; 2]),
-            BitOr => ("|", Logical, [Unary; 2]),
-            BitXor => ("^", Logical, [Unary; 2]),
-            And => ("&&", Logical, [Comparison; 2]),
-            Or => ("||", Logical, [Comparison; 2]),
-            Equal | Equivalent => ("==", Comparison, [Sum; 2]),
-            NotEqual | NotEquivalent => ("!=", Comparison, [Sum; 2]),
-            Less | Min => ("<", Comparison, [Sum; 2]),
-            LessEqual => ("<=", Comparison, [Sum; 2]),
-            Greater | Max => (">", Comparison, [Sum; 2]),
-            GreaterEqual => (">=", Comparison, [Sum; 2]),
-            Comma => (",", Precedence::Comma, [Conditional; 2]),
+        let (precedence, [left_least, right_least]) = match operator {
+            Add | Subtract => (Sum, [Sum, Product]),
+            Multiply | Divide | Remainder => (Product, [Product, Unary]),
+            ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor => (Logical, [Unary; 2]),
+            And | Or => (Logical, [Comparison; 2]),
+            Equal | Equivalent | NotEqual | NotEquivalent | Less | Min | LessEqual | Greater | Max | GreaterEqual => {
+                (Comparison, [Sum; 2])
+            }
+            Comma => (Precedence::Comma, [Conditional; 2]),
             Power | Concatenate => {
                 self.refuse(None, "this construct needs an operator that C lacks");
-                ("+", Sum, [Unary; 2])
+                (Sum, [Unary; 2])
             }
         };
+        let symbol = operator_symbol(operator);
         let is_negated = precedence == Comparison && matches!(left, Expr::Not(_));
         let left = self.operand(left, if is_negated { Precedence::Postfix } else { left_least });
         let right = self.operand(right, right_least);
@@ -234,6 +224,33 @@ impl Printer<'_, '_> {
             }
         };
         format!("({name}){value}")
+    }
+}
+
+/// How C writes `operator`; for `min` and `max`, the test that chooses the left operand.
+pub(super) fn operator_symbol(operator: BinaryOp) -> &'static str {
+    use BinaryOp::*;
+    match operator {
+        Add => "+",
+        Subtract => "-",
+        Multiply => "*",
+        Divide => "/",
+        Remainder => "%",
+        ShiftLeft => "<<",
+        ShiftRight => ">>",
+        BitAnd => "&",
+        BitOr => "|",
+        BitXor => "^",
+        And => "&&",
+        Or => "||",
+        Equal | Equivalent => "==",
+        NotEqual | NotEquivalent => "!=",
+        Less | Min => "<",
+        LessEqual => "<=",
+        Greater | Max => ">",
+        GreaterEqual => ">=",
+        Comma => ",",
+        Power | Concatenate => "",
     }
 }
 

@@ -7,6 +7,7 @@
 mod aliasing;
 mod atomic;
 mod binding;
+mod clones;
 mod conditional;
 mod copy;
 mod data;
@@ -28,6 +29,7 @@ mod stmt;
 mod threadprivate;
 mod types;
 mod uses;
+mod vector;
 mod writer;
 
 use omp_ast::{Db, Item, ItemKind, Outline, Unit};
@@ -105,6 +107,7 @@ pub(crate) fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMark
         out.line(None, "", "");
         out.line(None, "", &format!("__attribute__((__unused__)) static __inline__ void {name}(void) {{{uses} }}"));
     }
+    clones::declarations(db, items).iter().for_each(|line| out.line(None, "", line));
     Emitted { text: Some([preamble.text().as_bytes(), &out.finish()].concat()), diagnostics }
 }
 

@@ -18,6 +18,7 @@ enum Entry {
     Aliasing(Scalar),
     Independent,
     AllowUnset,
+    Definition(String),
 }
 
 pub(super) struct Preamble {
@@ -108,6 +109,18 @@ impl Preamble {
             let both = format!("#define {name} _Pragma(\"GCC diagnostic push\") {}", ignore("uninitialized"));
             format!("#ifdef __clang__\n{both}\n#else\n{both} \\\n    {}\n#endif", ignore("maybe-uninitialized"))
         })
+    }
+
+    /// The name of a macro that saves the state of warnings, and turns off those about accesses out of bounds.
+    pub fn allow_unreached(&mut self) -> String {
+        self.definition("OMP_ALLOW_UNREACHED", |name| {
+            format!("#define {name} _Pragma(\"GCC diagnostic push\") _Pragma(\"GCC diagnostic ignored \\\"-Warray-bounds\\\"\")")
+        })
+    }
+
+    /// The name of a type or macro that `stem` identifies.
+    pub fn definition(&mut self, stem: &str, definition: impl FnOnce(&str) -> String) -> String {
+        self.declare(Entry::Definition(stem.to_owned()), stem, definition)
     }
 
     fn declare(&mut self, entry: Entry, stem: &str, declaration: impl FnOnce(&str) -> String) -> String {

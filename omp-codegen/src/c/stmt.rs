@@ -111,6 +111,7 @@ impl<'a> Printer<'a, '_> {
                 self.body(&format!("while ({test})"), body);
             }
             Stmt::Loop(counted) => self.counted_loop(counted, is_last),
+            Stmt::Vector(vector) => self.vector(vector),
             Stmt::Switch(selector, cases) => self.switch(selector, cases),
             Stmt::Labeled(label, body) => {
                 self.frame.labels.push((*label, None));

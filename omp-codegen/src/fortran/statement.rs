@@ -1,5 +1,7 @@
 //! Statements of threaded code.
 
+#[path = "vector.rs"]
+mod vector;
 use omp_ast::types::fortran::{Qualifiers, Value};
 use omp_ast::{BinaryOp, ExprKind, TypeClass};
 use omp_lower::code::{Expr, FunctionId, LocalId, LocalKind, Loop, Stmt, Variable};
@@ -120,6 +122,7 @@ impl Printer<'_, '_> {
                 this.block(body);
             }),
             Stmt::Loop(it) => self.counted_loop(it),
+            Stmt::Vector(vector) => self.vector(vector),
             Stmt::Switch(selector, cases) => {
                 let selector = self.term(selector).text;
                 self.construct(format!("select case ({selector})"), "end select", |this| {
@@ -296,7 +299,7 @@ impl Printer<'_, '_> {
         let last = self.binary(BinaryOp::Add, start, distance);
         let (first, last) = (self.convert(first, ty).text, self.convert(last, ty).text);
         let step = if it.step == Expr::Integer(1) { String::new() } else { format!(", {}", self.value(&it.step, ty)) };
-        let hints = it.hint.independent.then(|| "ivdep".to_owned()).into_iter();
+        let hints = ["ivdep", "vector"].map(str::to_owned).into_iter().filter(|_| it.hint.independent);
         for hint in hints.chain(it.hint.unroll.map(|count| format!("unroll {}", count.min(65_534)))) {
             self.context.lines.push(Line::Comment { indent: self.context.indent, text: format!("!GCC$ {hint}") });
         }

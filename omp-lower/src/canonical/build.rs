@@ -9,7 +9,7 @@ pub(crate) fn build(tree: &Tree) -> Canonical {
     let mut holes: Vec<_> = tree.procedures.values().flat_map(|procedure| holes(tree, procedure.body)).collect();
     holes.sort_by_key(|hole| hole.range.start);
     holes.dedup_by_key(|hole| hole.statement);
-    Canonical { holes, remarks: Vec::new() }
+    Canonical { holes, ..Canonical::default() }
 }
 
 /// The outermost constructs at or below `root`.

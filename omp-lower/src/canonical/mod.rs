@@ -16,6 +16,8 @@ pub(crate) use print::print;
 pub struct Canonical {
     /// Its outermost constructs, in token order.
     pub holes: Vec<Hole>,
+    /// How `simd` loops are vectorised, by their innermost leaves.
+    pub plans: rustc_hash::FxHashMap<ConstructId, crate::vectorize::Plan>,
     /// What the passes did, and why they left things alone.
     pub remarks: Vec<ItemDiagnostic>,
 }

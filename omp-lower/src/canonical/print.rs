@@ -11,13 +11,14 @@ const EXCERPT_TOKENS: u32 = 16;
 
 /// One entry for each construct, barrier and stretch of code between them. `locate` gives a token range's place.
 pub(crate) fn print(tree: &Tree, canonical: &Canonical, locate: &mut dyn FnMut(TokenRange) -> String) -> Vec<Entry> {
-    let mut printer = Printer { tree, locate, entries: Vec::new() };
+    let mut printer = Printer { tree, canonical, locate, entries: Vec::new() };
     printer.holes(&canonical.holes, 0);
     printer.entries
 }
 
 struct Printer<'a> {
     tree: &'a Tree,
+    canonical: &'a Canonical,
     locate: &'a mut dyn FnMut(TokenRange) -> String,
     entries: Vec<Entry>,
 }
@@ -96,6 +97,9 @@ impl Printer<'_> {
             (_, kind) => spelling(kind).to_owned(),
         };
         self.push(depth, "construct", head + &self.operands(leaf.construct), Some(leaf.construct));
+        if let Some(plan) = self.canonical.plans.get(&leaf.construct) {
+            self.push(depth + 1, "vectorized", plan.to_string(), None);
+        }
         leaf.body.iter().for_each(|node| self.node(node, depth + 1));
     }
 

@@ -11,6 +11,7 @@ mod build;
 mod condition;
 mod expr;
 mod stmt;
+mod vector;
 mod walk;
 
 pub use build::Append;
@@ -20,6 +21,7 @@ use omp_ast::{ConstructId, StmtId, SymbolId};
 use omp_ir::TokenRange;
 use smol_str::SmolStr;
 pub use stmt::*;
+pub use vector::*;
 pub use walk::*;
 
 /// Identifies a [`Local`].

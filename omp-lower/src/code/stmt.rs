@@ -46,6 +46,8 @@ pub enum Stmt {
     While(Expr, Block),
     /// A counted loop.
     Loop(Box<Loop>),
+    /// A part of a vectorised loop. A loop that holds the user's own body always comes with it.
+    Vector(Box<super::Vector>),
     /// Runs the block whose index the integer gives.
     Switch(Expr, Vec<Block>),
     /// A block that [`Stmt::Leave`] can end.

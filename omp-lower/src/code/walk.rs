@@ -1,6 +1,6 @@
 //! Traversal of threaded code.
 
-use super::{AtomicOperation, Block, Expr, Stmt};
+use super::{AtomicOperation, Block, Expr, Stmt, Vector};
 
 /// A direct part of a statement.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +46,10 @@ impl Stmt {
             Self::If(test, then, otherwise) => parts!([test], [then, otherwise]),
             Self::While(test, body) => parts!([test], [body]),
             Self::Loop(it) => parts!([&it.variable, &it.first, &it.step, &it.count], [&it.body]),
+            Self::Vector(vector) => match &**vector {
+                Vector::Declare { body, .. } => parts!([], [body]),
+                Vector::Run { accumulators, .. } => parts!(accumulators, []),
+            },
             Self::Switch(selector, cases) => parts!([selector], cases),
             Self::Privatize(copies, body) => parts!(copies.iter().flat_map(|it| &it.storage), [body]),
             Self::Bind(bindings, body) => parts!(bindings.iter().map(|it| &it.1), [body]),

@@ -185,6 +185,7 @@ impl<'a> Uses<'a> {
                 self.declared.insert(*local);
             }
             Stmt::Assign(place, _) | Stmt::Copy(place, _) | Stmt::Clear(place) => self.expression(place, Need::Storage),
+            Stmt::Vector(it) if let crate::code::Vector::Declare { locals, .. } = &**it => self.declared.extend(locals),
             Stmt::Loop(it) => self.expression(&it.variable, Need::Storage),
             Stmt::Privatize(privates, body) => {
                 for private in privates {

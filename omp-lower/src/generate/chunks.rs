@@ -5,6 +5,7 @@ use super::nest::{Header, Level, Nest};
 use crate::block;
 use crate::code::{Block, Expr, LocalId, Private, Scalar, Stmt};
 use crate::runtime::Chunks;
+use crate::vectorize::Plan;
 
 /// A nest whose outer levels form one space of logical iterations.
 pub(super) struct Space<'a> {
@@ -14,6 +15,8 @@ pub(super) struct Space<'a> {
     /// The number of logical iterations.
     pub(super) count: Expr,
     pub(super) header: Header,
+    /// How the innermost level is vectorised.
+    pub(super) plan: Option<&'a Plan>,
 }
 
 /// The logical iterations `low..high`.
@@ -81,7 +84,7 @@ impl<'a> Generator<'a> {
             header.prologue.push(Stmt::Privatize(variables.collect(), rows));
             count
         };
-        Some(Space { nest, depth, count, header })
+        Some(Space { nest, depth, count, header, plan: None })
     }
 
     /// Part `index` of `range` cut into `parts` whose sizes differ by at most one.
@@ -191,8 +194,14 @@ impl<'a> Generator<'a> {
         let rest = &space.nest.levels[space.depth..];
         let body = work.body.unwrap_or_else(|| self.inside(innermost, |this| this.sequential(rest, &space.nest.core)));
         let advance = work.iteration.map(|iteration| Expr::from(iteration).advance(1));
+        let mut code = block![work.iteration.map(|it| Stmt::Let(it, Some(at)))];
+        let (mut done, mut left) = (Expr::from(0), length.clone());
+        if let Some(plan) = space.plan.filter(|_| share.steps.after_iteration.is_empty()) {
+            [done, left] = self.vector_loop(&mut code, plan, innermost, [&column, &length], [&work.before, &body]);
+            code.extend(work.iteration.map(|iteration| Expr::from(iteration).advance(&done)));
+        }
         let body = block![work.before, body, share.steps.after_iteration.clone(), advance];
-        let mut code = block![work.iteration.map(|it| Stmt::Let(it, Some(at))), innermost.run(column, length, body)];
+        code.extend(innermost.run(column + done, left, body));
         for (position, level) in outer.iter().enumerate().rev() {
             let set =
                 indices.get(position).map(|it| block![level.declaration(), level.variable.clone().set(level.at(it))]);

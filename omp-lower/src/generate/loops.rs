@@ -35,8 +35,9 @@ impl<'a> Generator<'a> {
                 Block::new()
             };
         };
-        let independent = self.tree.leaves(leaf.construct).last().is_some_and(|it| self.is_vectorizable(it, &space));
-        space.nest.levels[space.depth - 1].hint.independent = independent;
+        if let Some(innermost) = self.tree.leaves(leaf.construct).last() {
+            self.prepare_simd(innermost, &mut space);
+        }
         let prologue = std::mem::take(&mut space.header.prologue);
         let watches = self.watches.len();
         let code = self.divide(leaf, &space, space.all());

@@ -47,6 +47,7 @@ pub(crate) fn generate(
         tree,
         module,
         analysis,
+        plans: &canonical.plans,
         runtime: &*options.runtime,
         device: &*options.device,
         passes: options.passes,
@@ -71,6 +72,7 @@ pub(crate) struct Generator<'a> {
     /// The Fortran module that holds the item.
     module: Option<omp_ir::Name>,
     pub(crate) analysis: &'a Analysis,
+    plans: &'a FxHashMap<ConstructId, crate::vectorize::Plan>,
     pub(crate) runtime: &'a dyn Runtime,
     device: &'a dyn Device,
     passes: crate::Passes,

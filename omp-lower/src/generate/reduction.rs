@@ -244,7 +244,7 @@ impl Generator<'_> {
     }
 }
 
-fn identity(operator: BinaryOp, ty: Type) -> Expr {
+pub(super) fn identity(operator: BinaryOp, ty: Type) -> Expr {
     let value = match operator {
         BinaryOp::Max if ty.class() != TypeClass::Logical => return Expr::Least(ty),
         BinaryOp::Min if ty.class() != TypeClass::Logical => return Expr::Greatest(ty),

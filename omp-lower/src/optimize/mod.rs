@@ -5,6 +5,7 @@ mod callees;
 mod merge;
 mod stealing;
 mod tasks;
+mod vectors;
 
 use omp_ast::{Analysis, ConstructId, Db, Item, ItemDiagnostic, Reference, SymbolId, Tree};
 use omp_ir::{Code, Severity};
@@ -35,6 +36,8 @@ pub enum Pass {
     StealChunks,
     /// Lets threads combine different parts of a large array reduction at once.
     StripeReductions,
+    /// Writes `simd` loops as vector code, where the host compiler would not find it without the directive.
+    Vectorize,
     /// Passes shared scalars that nothing can write by value. It also makes output easier to read and to debug, so it
     /// is on at `-O0` too.
     CaptureByValue,
@@ -50,6 +53,7 @@ impl Pass {
         Self::InlineTasks,
         Self::StealChunks,
         Self::StripeReductions,
+        Self::Vectorize,
         Self::CaptureByValue,
         Self::KeepAliasing,
     ];
@@ -62,6 +66,7 @@ impl Pass {
             Self::KeepAliasing => "keep-aliasing",
             Self::StripeReductions => "stripe-reductions",
             Self::InlineTasks => "inline-tasks",
+            Self::Vectorize => "vectorize",
             Self::StealChunks => "steal-chunks",
             Self::CaptureByValue => "capture-by-value",
         }
@@ -141,6 +146,9 @@ pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, cano
     }
     if options.passes.has(Pass::StealChunks) {
         each_leaf(&mut canonical.holes, &mut |leaf| stealing::run(&mut context, leaf));
+    }
+    if options.passes.has(Pass::Vectorize) && !options.portable {
+        vectors::run(&mut context, canonical);
     }
     canonical.remarks = context.remarks;
 }

@@ -17,6 +17,7 @@ mod compare;
 mod loops;
 mod nests;
 mod print;
+mod simd;
 mod steps;
 
 pub use compare::{Mismatch, compare, output};
@@ -24,6 +25,7 @@ pub use loops::{Program, programs};
 pub use nests::{Nests, nests};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+pub use simd::{SimdProgram, simd_programs};
 
 /// The values of `strategy` that `seed` gives, the same on every run.
 pub fn samples<S: Strategy>(strategy: S, seed: u8) -> impl Iterator<Item = S::Value> {
