@@ -30,6 +30,7 @@ mod text;
 mod threadprivate;
 mod types;
 mod variant;
+mod vector;
 
 use files::Files;
 use index::Index;

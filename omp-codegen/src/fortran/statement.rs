@@ -1,7 +1,5 @@
 //! Statements of threaded code.
 
-#[path = "vector.rs"]
-mod vector;
 use omp_ast::types::fortran::{Qualifiers, Value};
 use omp_ast::{BinaryOp, ExprKind, TypeClass};
 use omp_lower::code::{Expr, FunctionId, LocalId, LocalKind, Loop, Stmt, Variable};

@@ -7,9 +7,9 @@ use omp_ast::{BinaryOp, TypeClass};
 use omp_lower::code::{Element, Expr, Kernel, LocalKind, Operation, Step, Stmt, ValueId, Variable, Vector};
 use rustc_hash::FxHashMap;
 
-use crate::fortran::expression::Term;
-use crate::fortran::printer::{Naming, Object, Printer};
-use crate::fortran::types::{Form, Numeric, value_type};
+use super::expression::Term;
+use super::printer::{Naming, Object, Printer};
+use super::types::{Form, Numeric, value_type};
 
 const DOUBLE: Numeric = Numeric::new(TypeClass::Real, 8);
 

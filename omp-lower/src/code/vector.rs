@@ -103,7 +103,7 @@ pub enum Step {
     Accumulate(usize, ValueId),
     /// Evaluates the user's assignment of an index variable, for the first lane.
     Advance(ExprId),
-    /// Declares an index variable of the loop's body, with its initializer for the first lane.
+    /// Declares an index variable of the loop's body, with its value for the first lane.
     Define(SymbolId, ExprId),
 }
 

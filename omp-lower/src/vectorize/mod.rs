@@ -266,9 +266,10 @@ impl<'a> Vectorizer<'a> {
 
     /// Whether the host compiler would leave the user's body scalar even in a lane loop, which then only costs.
     fn defeats_host(&self, subject: &Subject<'_>, reorders: bool) -> bool {
-        let keeps_branches = reorders || self.host.vector_bytes == 16;
+        // Without masked stores it can only merge the stores of both branches.
+        let keeps = |it: &omp_ast::Branches| reorders || self.host.vector_bytes == 16 && it.otherwise.is_none();
         self.tree.descendants(subject.counted.body).any(|node| match node {
-            Node::Stmt(it) => keeps_branches && matches!(self.tree[it].kind, StmtKind::If(_)),
+            Node::Stmt(it) => matches!(&self.tree[it].kind, StmtKind::If(branches) if keeps(branches)),
             Node::Expr(it, _) => match self.tree[it].kind {
                 ExprKind::Conditional { .. } => reorders,
                 ExprKind::Call { callee, .. } => self.host.sets_errno && self.tree.is_library_function(callee),

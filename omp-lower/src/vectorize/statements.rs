@@ -214,15 +214,15 @@ impl<'a> Translator<'a> {
         let element = element_of(tree, symbol);
         let accumulator = self.subject.reductions.iter().find(|it| it.0 == symbol && !self.frame.is_inlined);
         let is_plain = element.is_ok() || tree[symbol].ty.class() == omp_ast::TypeClass::Pointer;
-        // The kernel has a variable of the body's only if its declaration made it an index.
+        // The kernel declares a variable of the body's when it first becomes an index.
         let is_declared = !tree[symbol].is_declared_in(self.vectorizer.tree[self.subject.counted.body].range)
             || matches!(self.frame.variables.get(&symbol), Some(State::Index(_)));
         if is_plain
-            && is_declared
             && accumulator.is_none()
             && let Some(stride) = self.assigned_stride(target, operator, operand).filter(|_| self.is_unconditional())
         {
-            self.index(symbol, stride, Step::Advance(expression));
+            let definition = operand.filter(|_| !is_declared).map(|it| Step::Define(symbol, it));
+            self.index(symbol, stride, definition.unwrap_or(Step::Advance(expression)));
             return Ok(());
         }
         let element = element?;
