@@ -1,6 +1,8 @@
 //! `atomic` and `flush`.
 
-use omp_ast::{AtomicOperation as Form, AtomicStep, BinaryOp, Captured, ConstructId, ExprId, Type, TypeClass};
+use omp_ast::{
+    AtomicOperation as Form, AtomicStep, BinaryOp, Captured, ConstructId, ExprId, ExprKind, Type, TypeClass,
+};
 use omp_ir::ClauseKind;
 
 use super::Generator;
@@ -26,7 +28,10 @@ impl Generator<'_> {
     pub(super) fn atomic(&mut self, construct: ConstructId) -> Block {
         let it = &self.tree[construct];
         let atomic = self.analysis.facts.get(construct).and_then(|facts| facts.atomic.as_ref());
-        if let (None, Some(association)) = (atomic, it.body) {
+        let associates = |&body: &omp_ast::StmtId| {
+            self.tree.expressions_in(body).any(|(it, _)| matches!(self.tree[it].kind, ExprKind::Associate { .. }))
+        };
+        if let Some(association) = it.body.filter(associates) {
             return self.runtime.exclusive(Lock::Atomic, block![Stmt::Source(association, Vec::new())]);
         }
         let Some(atomic) = atomic.filter(|atomic| self.tree[atomic.location].ty.class() != TypeClass::Unknown) else {
