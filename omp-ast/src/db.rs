@@ -24,6 +24,11 @@ pub trait Db: salsa::Database {
     /// The project's unit that defines the Fortran module `name`, if any does.
     fn module_source(&self, name: Name) -> Option<Unit>;
 
+    /// The shapes of the `ompx_` clauses and directives. They never change.
+    fn extension_shapes(&self) -> &'static [omp_ir::Extension] {
+        &[]
+    }
+
     /// The project's units, in which procedures of other files are sought.
     fn units(&self) -> &[Unit] {
         &[]

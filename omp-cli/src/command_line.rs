@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::Parser;
-use ompkit::{Argument, Error, Flags, Language, Role};
+use ompkit::{Argument, Error, Language, Role};
 
 use crate::commands::Command;
 use crate::{Session, Status, compile};
@@ -43,10 +43,10 @@ pub(crate) fn run(session: &mut Session, words: Vec<OsString>) -> Result<Status,
     let own = match driver_arguments(&words) {
         Some((_, [only])) if only == "--help" || only == "-h" => words,
         Some((language, arguments)) => {
-            session.flags = Flags::parse(arguments)?;
+            session.flags = session.project.extensions().flags(arguments)?;
             return compile::run(session, language);
         }
-        None => take_flags(words, &mut session.flags)?,
+        None => take_flags(words, session)?,
     };
     match CommandLine::try_parse_from(own) {
         Ok(line) => line.command.run(session),
@@ -70,11 +70,11 @@ fn driver_arguments(words: &[OsString]) -> Option<(Language, &[OsString])> {
     Some((language, &words[skipped..]))
 }
 
-/// Moves the compiler-style options into `flags`, and returns the other words.
-fn take_flags(mut words: Vec<OsString>, flags: &mut Flags) -> Result<Vec<OsString>, Error> {
+/// Moves the compiler-style options into the session, and returns the other words.
+fn take_flags(mut words: Vec<OsString>, session: &mut Session) -> Result<Vec<OsString>, Error> {
     let operands = words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
-    *flags = Flags::parse(words)?;
-    let own = flags.arguments.extract_if(.., |argument| !is_compiler_option(argument));
+    session.flags = session.project.extensions().flags(words)?;
+    let own = session.flags.arguments.extract_if(.., |argument| !is_compiler_option(argument));
     Ok(own.flat_map(|argument| argument.words).chain(operands).collect())
 }
 

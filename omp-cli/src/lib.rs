@@ -11,3 +11,8 @@ mod compile;
 mod session;
 
 pub use session::{Session, Status};
+
+/// Compiles and runs the code in the guide to the library.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Guide;

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use ompkit::extend::Extensions;
 use ompkit::{CheckOptions, Diagnostic, Error, Flags, Project, Style, Toolchain, Unit, write_atomically};
 
 use crate::command_line;
@@ -55,11 +56,18 @@ pub struct Session {
 
 impl Default for Session {
     fn default() -> Self {
-        Self { project: Project::on_disk(), flags: Flags::default(), check_options: CheckOptions::default() }
+        Self::new(&Extensions::default())
     }
 }
 
 impl Session {
+    /// The command with `extensions`.
+    pub fn new(extensions: &Extensions) -> Self {
+        let mut check_options = CheckOptions::default();
+        check_options.checks = extensions.checks();
+        Self { project: Project::extended(ompkit::Disk::default(), extensions), flags: Flags::default(), check_options }
+    }
+
     /// Runs `words`, the first of which is the program's name.
     pub fn run(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
         command_line::run(self, words.into_iter().map(Into::into).collect()).unwrap_or_else(|error| fail(&error))

@@ -6,6 +6,7 @@
 pub mod canonical;
 pub mod code;
 pub mod device;
+mod extension;
 mod generate;
 mod optimize;
 mod options;
@@ -13,6 +14,7 @@ pub mod runtime;
 pub mod vectorize;
 
 pub use device::Device;
+pub use extension::{CanonicalPass, Extension, Site};
 use omp_ast::{Db, Item, ItemDiagnostic, Unit, dump};
 pub use optimize::{Pass, Passes, REMARK};
 pub use options::{Named, Options, Plugin};
@@ -73,6 +75,9 @@ pub fn lower<'db>(db: &'db dyn Db, item: Item<'db>, options: &Options) -> &'db L
 #[salsa::tracked]
 fn canonical_form<'db>(db: &'db dyn Db, item: Item<'db>, options: Options) -> canonical::Canonical {
     let mut canonical = canonical::build(omp_ast::tree(db, item));
+    for pass in &options.added_passes {
+        pass.run(omp_ast::tree(db, item), omp_ast::analysis(db, item), &mut canonical);
+    }
     optimize::run(db, item, &options, &mut canonical);
     canonical
 }

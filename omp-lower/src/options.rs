@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::{Device, Passes, Runtime};
+use crate::{CanonicalPass, Device, Extension, Passes, Runtime};
 
 /// How to lower.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,10 @@ pub struct Options {
     pub runtime: Plugin<dyn Runtime>,
     /// Where `target` regions run.
     pub device: Plugin<dyn Device>,
+    /// Passes from outside.
+    pub added_passes: Vec<Plugin<dyn CanonicalPass>>,
+    /// What lowers `ompx_` clauses and directives.
+    pub extensions: Vec<Plugin<dyn Extension>>,
     /// The optimisations to apply.
     pub passes: Passes,
     /// Whether the canonical form is to be written back as OpenMP, so that passes may make only what that can say.
@@ -28,6 +32,8 @@ impl Options {
         Self {
             runtime: Plugin(runtime),
             device: Plugin(Arc::new(crate::device::Host)),
+            added_passes: Vec::new(),
+            extensions: Vec::new(),
             passes: Passes::default(),
             portable: false,
             host_vectorizes: false,

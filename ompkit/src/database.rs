@@ -16,6 +16,7 @@ use crate::{FileSystem, headers, stages};
 pub(crate) struct Database {
     storage: salsa::Storage<Self>,
     shared: Arc<Shared>,
+    pub extensions: Arc<crate::extend::Extensions>,
 }
 
 struct Shared {
@@ -41,7 +42,7 @@ pub(crate) struct Units {
 impl Database {
     pub fn new(file_system: Box<dyn FileSystem>, observer: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Self {
         let shared = Shared { file_system, files: RwLock::default(), unit_list: OnceLock::new() };
-        Self { storage: salsa::Storage::new(observer), shared: Arc::new(shared) }
+        Self { storage: salsa::Storage::new(observer), shared: Arc::new(shared), extensions: Arc::default() }
     }
 
     pub fn unit_list(&self) -> Units {
@@ -96,15 +97,19 @@ impl Db for Database {
         file.unwrap_or_else(|| self.file_with(Path::new("<command line>"), || None))
     }
 
+    fn extension_shapes(&self) -> &'static [omp_ir::Extension] {
+        self.extensions.shapes
+    }
+
     fn host(&self, language: Language) -> &'static dyn Host {
         stages::host(language).expect("a unit is made only for a language that has a front end")
     }
 
-    #[cfg(feature = "fortran")]
     fn units(&self) -> &[Unit] {
         self.unit_list().units(self)
     }
 
+    #[cfg(feature = "fortran")]
     fn module_source(&self, name: Name) -> Option<Unit> {
         crate::modules::sources(self, self.unit_list()).get(&name).copied()
     }

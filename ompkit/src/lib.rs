@@ -19,6 +19,7 @@ mod database;
 pub mod edit;
 mod error;
 mod explain;
+pub mod extend;
 mod file_system;
 mod fix;
 mod flags;

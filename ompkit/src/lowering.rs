@@ -14,6 +14,8 @@ use crate::{Device, Diagnostic, DumpFormat, Error, Flags, Language, Project, Run
 pub struct LowerOptions {
     /// The library that supplies threads and tasks.
     pub runtime: Runtime,
+    /// The name of a runtime of the project's [`Extensions`](crate::extend::Extensions), to call in its place.
+    pub added_runtime: Option<omp_ir::Name>,
     /// Where `target` regions run.
     pub device: Device,
     /// The optimisations to apply.
@@ -41,6 +43,7 @@ impl TryFrom<&Flags> for LowerOptions {
         }
         Ok(Self {
             runtime: flags.support.runtime,
+            added_runtime: flags.added_runtime,
             device: flags.support.device,
             passes,
             host_vectorizes: flags.optimization() >= 3,
@@ -52,7 +55,7 @@ impl TryFrom<&Flags> for LowerOptions {
 }
 
 impl LowerOptions {
-    fn for_lowering(self) -> omp_lower::Options {
+    fn for_lowering(self, project: &Project) -> omp_lower::Options {
         let mut options = omp_lower::Options::new(match self.runtime {
             Runtime::Gomp => Arc::new(Gomp),
             Runtime::Kmp => Arc::new(Kmp),
@@ -63,7 +66,7 @@ impl LowerOptions {
         }
         options.passes = self.passes;
         options.host_vectorizes = self.host_vectorizes;
-        options
+        project.extensions().lowering.complete(options, self.added_runtime)
     }
 }
 
@@ -92,6 +95,11 @@ impl Project {
     /// # Ok::<(), ompkit::Error>(())
     /// ```
     pub fn lower(&self, unit: Unit, options: LowerOptions) -> Lowered {
+        if let Some(name) = options.added_runtime.filter(|&name| self.extensions().lowering.runtime(name).is_none()) {
+            let (span, message) =
+                (crate::Span::new(self.file(unit), 0, 0), format!("no runtime `{name}` has been added"));
+            return Lowered { text: None, diagnostics: vec![Diagnostic::new(&omp_lower::CANNOT_LOWER, span, message)] };
+        }
         let mut emitted = None;
         if !self.has_directives(unit) {
             // Fortran can still have conditional lines, or use a module's threadprivate variables.
@@ -110,7 +118,7 @@ impl Project {
             lowered.text = text.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
             lowered.diagnostics.extend(diagnostics);
             if options.remarks {
-                lowered.diagnostics.extend(omp_lower::remarks(&self.db, unit.0, &options.for_lowering()));
+                lowered.diagnostics.extend(omp_lower::remarks(&self.db, unit.0, &options.for_lowering(self)));
             }
         }
         lowered
@@ -122,7 +130,7 @@ impl Project {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Lowered { text: None, diagnostics };
         }
-        let portable = omp_codegen::portable(&options.for_lowering());
+        let portable = omp_codegen::portable(&options.for_lowering(self));
         if options.remarks {
             diagnostics.extend(omp_lower::remarks(&self.db, unit.0, &portable));
         }
@@ -133,11 +141,11 @@ impl Project {
         let markers = if options.debug { LineMarkers::Everywhere } else { LineMarkers::UserCode };
         let locals = if options.stack_locals { LargeLocals::Stack } else { LargeLocals::Static };
         let omp_codegen::Emitted { text, diagnostics } =
-            omp_codegen::emit(&self.db, unit.0, &options.for_lowering(), markers, locals);
+            omp_codegen::emit(&self.db, unit.0, &options.for_lowering(self), markers, locals);
         Lowered { text, diagnostics }
     }
 
     pub(crate) fn dump_canonical(&self, unit: Unit, options: LowerOptions, format: DumpFormat) -> String {
-        omp_lower::dump(&self.db, unit.0, &options.for_lowering()).render(format)
+        omp_lower::dump(&self.db, unit.0, &options.for_lowering(self)).render(format)
     }
 }

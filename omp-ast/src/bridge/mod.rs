@@ -50,7 +50,7 @@ pub(crate) fn build_tree<'db>(db: &'db dyn Db, item: Item<'db>) -> Tree {
     let unit = item.unit(db);
     let mut parser = db.host(unit.language(db)).parse(db, item);
     let config = unit.settings(db).config(db);
-    let options = Options::new(unit.language(db)).with_version(config.version);
+    let options = Options { language: unit.language(db), version: config.version, extensions: db.extension_shapes() };
     parser.tree().version = config.version;
     let own_tokens = item.tokens(db).len() as u32;
     let markers = FxHashMap::default();

@@ -90,7 +90,8 @@ impl Dumper<'_> {
             String::from_utf8_lossy(&bytes).into_owned()
         };
         let language = unit.language(self.db);
-        let options = Options::new(language).with_version(unit.settings(self.db).config(self.db).version);
+        let version = unit.settings(self.db).config(self.db).version;
+        let options = Options { language, version, extensions: self.db.extension_shapes() };
         let parsed = (stage == Stage::Ir).then(|| omp_ir::parse_directive(tokens, range, options, &mut Vec::new()));
         let Some(Some(directive)) = parsed else { return self.add_at(0, "pragma", text(&range), item, range) };
         let location = self.lines.location(self.db, item.origins(self.db).span(range));

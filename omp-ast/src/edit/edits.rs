@@ -83,6 +83,9 @@ impl<'db> Edits<'db> {
         let spot = self.spot(item, range)?;
         let (page, Range { mut start, mut end }) = (spot.page, spot.bytes.clone());
         let mut text = spot.print_at(start, lines);
+        let comment: &[u8] = if page.form.is_some() { b"!" } else { b"//" };
+        let ends_open =
+            |it: &Line| !matches!(it.kind, LineKind::Code { .. }) || memchr::memmem::find(&it.text, comment).is_some();
         if page.starts_line(start) {
             start = page.line(start).start;
             if lines.is_empty() && page.rest(end).trim_ascii().is_empty() {
@@ -91,7 +94,7 @@ impl<'db> Edits<'db> {
                 (text, end) = (spot.margin(), spot.after_separator(end));
             }
         }
-        if lines.last().is_some_and(|it| !matches!(it.kind, LineKind::Code { .. })) && !page.ends_line(end) {
+        if lines.last().is_some_and(ends_open) && !page.ends_line(end) {
             (text, end) = ([text, b"\n".to_vec(), spot.margin()].concat(), spot.after_separator(end));
         }
         self.splice(item, spot.file, start..end, text);
@@ -169,6 +172,8 @@ impl<'db> Edits<'db> {
             in_directive = was_inside && token.kind != TokenKind::PragmaEnd;
             !was_inside
         });
+        let is_indented = !page.indentation(bytes.start().into()).is_empty();
+        let code = code.filter(|it| range.contains(it.0) || !is_indented);
         let code = code.map(|it| origins.span(TokenRange::at(it.0))).filter(|span| span.file == file);
         let indentation = page.indentation(code.map_or(bytes, |it| it.range).start().into());
         Ok(Spot {

@@ -22,6 +22,7 @@ mod differential;
 mod driver;
 mod emit_c;
 mod emit_fortran;
+mod extension;
 mod fixing;
 mod lsp;
 mod offload;
@@ -31,7 +32,10 @@ mod support_matrix;
 mod transform;
 mod vectorizer;
 
-fn main() {
+fn main() -> std::process::ExitCode {
+    if std::env::var_os(extension::VARIABLE).is_some() {
+        return extension::extended::main();
+    }
     let trials = [
         checking::trials(),
         commands::trials(),
@@ -47,7 +51,8 @@ fn main() {
         support_matrix::trials(),
         transform::trials(),
         vectorizer::trials(),
+        extension::trials(),
         cases::trials(),
     ];
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -119,7 +119,7 @@ int main(void) {
 }
 "#;
     let left = ["keeps `n` between calls", "`hidden` is hidden", "`scale` is hidden", "any number of times"];
-    check_inlined("gcc -Wall -Werror", [("library.c", library), ("main.c", program)], &left);
+    check_inlined("gcc -Wall -Wno-unused-function -Werror", [("library.c", library), ("main.c", program)], &left);
 }
 
 fn inlined_fortran() {

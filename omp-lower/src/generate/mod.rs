@@ -9,6 +9,7 @@ mod data;
 mod depend;
 mod device;
 mod doacross;
+mod extension;
 mod induction;
 mod lastprivate;
 mod loops;
@@ -50,6 +51,7 @@ pub(crate) fn generate(
         plans: &canonical.plans,
         runtime: &*options.runtime,
         device: &*options.device,
+        extensions: &options.extensions,
         passes: options.passes,
         code: Code::default(),
         diagnostics: Vec::new(),
@@ -75,6 +77,7 @@ pub(crate) struct Generator<'a> {
     plans: &'a FxHashMap<ConstructId, crate::vectorize::Plan>,
     pub(crate) runtime: &'a dyn Runtime,
     device: &'a dyn Device,
+    extensions: &'a [crate::Plugin<dyn crate::Extension>],
     passes: crate::Passes,
     pub(crate) code: Code,
     diagnostics: Vec<ItemDiagnostic>,
@@ -182,12 +185,9 @@ impl<'a> Generator<'a> {
         holes.iter().map(replace).collect()
     }
 
-    fn leaf(&mut self, leaf: &'a Leaf) -> Block {
+    fn standard_leaf(&mut self, leaf: &'a Leaf) -> Block {
         use DirectiveKind::*;
         let construct = &self.tree[leaf.construct];
-        if let Some(clause) = construct.clause(ClauseKind::Extension) {
-            return self.refuse(clause.range, "no extension lowers this clause");
-        }
         match leaf.role {
             Role::Directive => {}
             Role::ThrottledTask { is_leaf, copied } => return self.throttled_task(leaf, is_leaf, copied),

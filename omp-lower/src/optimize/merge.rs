@@ -132,7 +132,10 @@ impl Context<'_> {
         let [Node::Leaf(leaf)] = hole.nodes.as_slice() else { return None };
         let it = &self.tree[leaf.construct];
         let has_levels = |clause: &omp_ir::Clause<ExprId>| clause.list().len() > 1 || !clause.parts.is_empty();
-        if it.has(ClauseKind::Copyin) || it.clause(ClauseKind::NumThreads).is_some_and(has_levels) {
+        if it.has(ClauseKind::Copyin)
+            || it.has(ClauseKind::Extension)
+            || it.clause(ClauseKind::NumThreads).is_some_and(has_levels)
+        {
             return Some("a clause acts when the team starts".into());
         }
         if self.options.portable && !self.can_be_rewritten(leaf.construct) {

@@ -150,11 +150,11 @@ pub(crate) fn run<'a>(db: &'a dyn Db, item: Item<'a>, options: &'a Options, cano
     if options.passes.has(Pass::Vectorize) && !options.portable {
         vectors::run(&mut context, canonical);
     }
-    canonical.remarks = context.remarks;
+    canonical.remarks.extend(context.remarks);
 }
 
 /// Visits every leaf, outer ones first.
-fn each_leaf(holes: &mut [Hole], visit: &mut impl FnMut(&mut Leaf)) {
+pub(crate) fn each_leaf(holes: &mut [Hole], visit: &mut impl FnMut(&mut Leaf)) {
     fn nodes(list: &mut [Node], visit: &mut impl FnMut(&mut Leaf)) {
         for node in list {
             match node {

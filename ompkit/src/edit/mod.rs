@@ -28,6 +28,7 @@ macro_rules! cat {
 mod changes;
 mod copy;
 mod expr;
+mod implicit;
 mod labels;
 mod names;
 mod place;

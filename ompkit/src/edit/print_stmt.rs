@@ -44,13 +44,14 @@ pub(super) fn indented(lines: Vec<Line>, depth: usize) -> impl Iterator<Item = L
     lines.into_iter().map(move |line| Line { depth: line.depth + depth, ..line })
 }
 
+/// Whether `line` starts a Fortran `block` construct.
+pub(super) fn opens_block(line: &Line) -> bool {
+    line.text == b"block" || line.text.ends_with(b": block")
+}
+
 /// Keeps a `block` that starts `lines` from being read as all of the construct that they open.
 pub(super) fn shield_block(lines: &mut Vec<Line>) {
-    if lines
-        .iter()
-        .find(|it| it.kind != LineKind::Comment)
-        .is_some_and(|it| it.text == b"block" || it.text.ends_with(b": block"))
-    {
+    if lines.iter().find(|it| it.kind != LineKind::Comment).is_some_and(opens_block) {
         lines.insert(0, Line::code("continue"));
     }
 }

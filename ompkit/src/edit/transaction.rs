@@ -9,8 +9,8 @@ use super::names::Names;
 use super::place::{Slot, check_conditionals, check_statement};
 use super::precedence::Level;
 use super::print_expr::Printer;
-use super::print_stmt::{Shape, wrapped};
-use super::{Changes, Exit, Expr, Local, Phrase, Stmt, stmt, trial};
+use super::print_stmt::{Shape, opens_block, wrapped};
+use super::{Changes, Exit, Expr, Local, Phrase, Stmt, implicit, stmt, trial};
 use crate::syntax::{Call, Clause, Directive, Expression, Node, Symbol, Type};
 use crate::{Project, Unit};
 
@@ -35,6 +35,8 @@ enum Step {
     Around(Vec<Line>, Vec<Line>, Shape),
     Instead(Vec<Line>, Shape),
     Text(Vec<u8>),
+    /// A Fortran declaration, which goes before all else at its statement.
+    Declare(String),
     AddClauses(TokenRange, String),
     RemoveClause,
     /// A directive's new text, or none.
@@ -197,12 +199,25 @@ impl<'p> Transaction<'p> {
 
     /// The changes to each file. They are refused if two edits overlap, or if an edited unit, read again, has an error
     /// that it did not have.
-    pub fn finish(self) -> Result<Changes, Refusal> {
+    pub fn finish(mut self) -> Result<Changes, Refusal> {
+        self.declare_for_blocks();
         let mut seen = rustc_hash::FxHashSet::default();
         let units: Vec<Unit> = self.steps.iter().map(|it| it.0.unit()).filter(|&it| seen.insert(it)).collect();
         let changes = self.changes(self.steps.clone())?;
         trial::check(self.project, &changes, &units)?;
         Ok(changes)
+    }
+
+    /// Declares what code that moves into a Fortran `block` leaves implicit.
+    fn declare_for_blocks(&mut self) {
+        let has_block = |step: &Step| match step {
+            Step::Instead(lines, _) | Step::Around(lines, ..) => lines.iter().any(opens_block),
+            _ => false,
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        let needed = self.steps.iter().filter(|it| has_block(&it.1)).flat_map(|it| implicit::declarations(it.0));
+        let added: Vec<_> = needed.filter(|it| seen.insert(it.clone())).collect();
+        self.steps.extend(added.into_iter().map(|(at, text)| (at, Step::Declare(text))));
     }
 
     fn lines(&mut self, node: Node<'p>, new: &Stmt<'p>) -> Result<Vec<Line>, Refusal> {
@@ -226,6 +241,9 @@ impl<'p> Transaction<'p> {
         for (node, step) in steps {
             match step {
                 Step::Text(text) => edits.replace(node.item, node.range(), text)?,
+                Step::Declare(text) => {
+                    edits.insert_lines(node.item, Side::Before, node.range(), &[Line::code(text)])?
+                }
                 Step::AddClauses(directive, text) => edits.add_clauses(node.item, directive, &text)?,
                 Step::RemoveClause => edits.remove_clause(node.item, node.range())?,
                 Step::Directive(range, Some(text)) => edits.replace_directive(node.item, range, &text)?,

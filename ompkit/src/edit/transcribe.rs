@@ -60,7 +60,8 @@ impl<'p> Transcript<'p> {
         };
         let start =
             range.start.checked_sub(1).and_then(beside).map_or(first.bytes.start, |it| it.end.min(first.bytes.start));
-        let end = beside(range.end).map_or(last.bytes.end, |it| it.start.max(last.bytes.end));
+        let is_closed = self.node.parent().is_none_or(|it| it.range().end > range.end);
+        let end = beside(range.end).filter(|_| is_closed).map_or(last.bytes.end, |it| it.start.max(last.bytes.end));
         check_conditionals(self.node, &page.text[start..end])?;
         let mut gaps = Vec::new();
         let mut from = start;
@@ -215,7 +216,7 @@ impl<'p> Transcript<'p> {
             |label, depth| Line { depth, ..Line::new(LineKind::Code { label, conditional: false }, "continue") };
         for (atom, gap) in atoms.into_iter().zip(gaps) {
             let depth = page.indentation(atom.bytes.start).len().saturating_sub(base).div_ceil(2);
-            let between = remarks(page, gap.clone(), depth);
+            let between = remarks(page, gap.clone(), depth, lines.last_mut().filter(|_| open.is_none()));
             if open.is_some() && between.iter().any(|it| it.kind == LineKind::Raw && !it.text.is_empty()) {
                 let span = Span { range: TextRange::empty((gap.end as u32).into()), ..self.node.span() };
                 return self.in_macro(span, "a statement with preprocessor lines inside it cannot be copied");
@@ -267,21 +268,26 @@ impl<'p> Transcript<'p> {
                 label = None;
             }
         }
-        lines.extend(gaps.last().map(|gap| remarks(page, gap.clone(), 0)).unwrap_or_default());
+        let last = gaps.last().map(|gap| remarks(page, gap.clone(), 0, lines.last_mut()));
+        lines.extend(last.unwrap_or_default());
         lines.extend(label.flatten().map(|label| labelled(Some(label), 0)));
         Ok(lines)
     }
 }
 
-/// The comments, blank lines and inactive lines of Fortran in `gap`, which lies between two tokens.
-fn remarks(page: Page<'_>, gap: Range<usize>, depth: usize) -> Vec<Line> {
+/// The comments, blank lines and inactive lines of Fortran in `gap`, which lies between two tokens. A comment on the
+/// line of the first joins `previous`.
+fn remarks(page: Page<'_>, gap: Range<usize>, depth: usize, previous: Option<&mut Line>) -> Vec<Line> {
     let comment = |text: &[u8]| Line { depth, ..Line::new(LineKind::Comment, text) };
     let mut pieces = page.text[gap.clone()].split(|&it| it == b'\n').map(<[u8]>::trim_ascii_end);
     pieces.next_back();
     let line = page.line(gap.start);
     let read = (line.start + page.field_length(&page.text[line])).saturating_sub(gap.start);
-    let trailing =
+    let mut trailing =
         pieces.next().and_then(|rest| Some(comment(&rest[memchr::memchr(b'!', rest).filter(|&at| at < read)? + 1..])));
+    if let Some(line) = previous.filter(|it| matches!(it.kind, LineKind::Code { .. } | LineKind::Directive)) {
+        line.text.extend(trailing.take().map(|it| cat!(" !", it.text)).unwrap_or_default());
+    }
     let whole = pieces.map(|line| match (line, line.trim_ascii_start()) {
         // A sentinel, or a hint to a compiler, must keep its columns.
         _ if line.trim_ascii_start().iter().take(5).any(|&it| it == b'$') => Line::new(LineKind::Raw, line),

@@ -28,7 +28,7 @@ impl FileSystem for Mirror {
 
 /// A project with `changes` made, and what `units` are in it. It holds only those and the modules that they need.
 pub(super) fn project(original: &Project, changes: &Changes, units: &[Unit]) -> (Project, Vec<Unit>) {
-    let mut project = Project::new(Mirror(Mutex::new(original.clone())));
+    let mut project = Project::extended(Mirror(Mutex::new(original.clone())), original.extensions());
     project.apply(changes);
     let (mut needed, mut seen, mut added) = (units.to_vec(), FxHashSet::from_iter(units.iter().copied()), Vec::new());
     while let Some(&unit) = needed.get(added.len()) {

@@ -29,6 +29,8 @@ pub struct Flags {
     pub arguments: Vec<Argument>,
     /// `--runtime` and `--device`.
     pub support: Support,
+    /// `--runtime`, if it names one that [`Extensions`](crate::extend::Extensions) add.
+    pub added_runtime: Option<omp_ir::Name>,
     /// `--openmp-version`.
     pub version: Option<Version>,
     /// The folder that relative paths start from, if it is not the working folder.
@@ -38,6 +40,15 @@ pub struct Flags {
 impl Flags {
     /// Reads a command line. Options that ompkit does not know are kept for the host compiler.
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, Error> {
+        Self::parse_with(words, &[])
+    }
+
+    /// Like [`Self::parse`], with the names and bases of more runtimes.
+    pub(crate) fn parse_with(
+        words: impl IntoIterator<Item = impl Into<OsString>>,
+        added: &[(&str, Runtime)],
+    ) -> Result<Self, Error> {
+        let runtimes = [&Runtime::ALL.map(|it| (it.name(), it))[..], added].concat();
         let mut flags = Self { arguments: argument::split(words.into_iter().map(Into::into))?, ..Self::default() };
         // With no `-x`, GCC reads standard input only to preprocess it, as C.
         if ["-E", "-M", "-MM"].iter().any(|name| flags.has(name)) {
@@ -47,7 +58,11 @@ impl Flags {
         for argument in &flags.arguments {
             let value = argument.value.to_string_lossy();
             match argument.name.trim_end_matches('=') {
-                "--runtime" => flags.support.runtime = choose("runtime", &value, &Runtime::ALL, Runtime::name)?,
+                "--runtime" => {
+                    let (name, base) = choose("runtime", &value, &runtimes, |it| it.0)?;
+                    (flags.support.runtime, flags.added_runtime) =
+                        (base, (name != base.name()).then(|| omp_ir::Name::new(name)));
+                }
                 "--device" => flags.support.device = choose("device", &value, &Device::ALL, Device::name)?,
                 "--openmp-version" | "-fopenmp-version" => flags.version = Some(value.parse().map_err(Error::Usage)?),
                 _ => {}
@@ -184,7 +199,7 @@ impl Flags {
     }
 }
 
-pub(crate) fn choose<T: Copy>(what: &str, value: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, Error> {
+pub(crate) fn choose<'n, T: Copy>(what: &str, value: &str, all: &[T], name: impl Fn(T) -> &'n str) -> Result<T, Error> {
     all.iter().copied().find(|&choice| name(choice) == value).ok_or_else(|| {
         let names: Vec<_> = all.iter().map(|&choice| name(choice)).collect();
         Error::Usage(format!("unknown {what} `{value}`; the choices are {}", names.join(", ")))

@@ -58,7 +58,7 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
         }
         let mut children = children(tree, &parent);
         children.retain(|child| own.contains_range(child.range));
-        children.sort_by_key(|child| child.range.start);
+        children.sort_by_key(|child| start(tree, child));
         add_type_names(tree, &parent, &mut children);
         pending.extend(children.into_iter().rev().map(|child| Entry { parent: Some(position), ..child }));
     }
@@ -68,6 +68,13 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
         parent.end = parent.end.max(end);
     }
     index
+}
+
+/// The first token that is the node's own. An inner leaf of a directive has none of the directive's.
+fn start(tree: &Tree, entry: &Entry) -> u32 {
+    let Id::Statement(statement) = entry.id else { return entry.range.start };
+    let leaf = tree.construct_of(statement).map(|it| &tree[it]).filter(|it| it.joined);
+    leaf.map_or(entry.range.start, |it| it.directive.end)
 }
 
 fn entry(id: Id, range: TokenRange) -> Entry {
@@ -150,7 +157,7 @@ fn add_type_names(tree: &Tree, parent: &Entry, children: &mut Vec<Entry>) {
         return;
     }
     let before = |token| tree.type_references.partition_point(|reference| reference.0 < token);
-    let (mut from, count) = (parent.range.start, children.len());
+    let (mut from, count) = (start(tree, parent), children.len());
     for index in 0..=count {
         let next =
             children.get(index).filter(|_| index < count).map_or(TokenRange::at(parent.range.end), |it| it.range);
@@ -158,5 +165,5 @@ fn add_type_names(tree: &Tree, parent: &Entry, children: &mut Vec<Entry>) {
         children.extend(gap.iter().map(|&(token, symbol)| entry(Id::TypeName(symbol), TokenRange::at(token))));
         from = from.max(next.end);
     }
-    children.sort_by_key(|child| child.range.start);
+    children.sort_by_key(|child| start(tree, child));
 }

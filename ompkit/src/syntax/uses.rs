@@ -105,6 +105,20 @@ fn use_statements(root: Node<'_>) -> impl Iterator<Item = (u32, &[Token])> {
     })
 }
 
+/// Where a module's specification part lists `name`, which may be a procedure that it has no symbol for.
+fn listings(root: Node<'_>, name: Name) -> impl Iterator<Item = u32> {
+    root.tree.statements.values().flat_map(move |statement| {
+        let kind = if let StmtKind::Declaration(it) = &statement.kind { Some(it.kind) } else { None };
+        let is_list = matches!(kind, Some(DeclarationKind::Attribute | DeclarationKind::Interface));
+        let pairs = (statement.range.start + 1..)
+            .zip(root.tree.tokens_of(statement.range).windows(2))
+            .filter(move |_| kind.is_some());
+        let is_binding = move |before: Token| kind == Some(DeclarationKind::Type) && before.kind == TokenKind::FatArrow;
+        let found = pairs.filter(move |(_, pair)| pair[1].text == name && (is_list || is_binding(pair[0])));
+        found.map(|it| it.0).filter(move |token| !named(root.db, root.item).contains_key(token))
+    })
+}
+
 impl Project {
     /// What the name at the byte `offset` of `file` stands for, in a use or in a declaration.
     pub fn symbol_at(&self, unit: Unit, file: FileId, offset: u32) -> Option<Symbol<'_>> {
@@ -155,7 +169,7 @@ impl Project {
         uses
     }
 
-    /// The `use` statements that list `name` of `module`, from there or through modules that use it.
+    /// The `use` and access statements that list `name` of `module`, from there or through modules that use it.
     fn imports(&self, module: Name, name: Name, uses: &mut Vec<Use>) {
         let units = self.units().iter().filter(|&&unit| self.language(unit) == Language::Fortran);
         let roots: Vec<_> = units.flat_map(|&unit| self.roots(unit)).collect();
@@ -171,6 +185,9 @@ impl Project {
             }
         }
         for root in roots {
+            if root.item.kind(root.db) == ItemKind::Declarations && modules.contains(&root.item.name(root.db)) {
+                uses.extend(listings(root, name).map(|token| use_at(root, token, None)));
+            }
             for (first, tokens) in use_statements(root).filter(|it| modules.contains(&it.1[0].text)) {
                 let pairs = (first + 1..).zip(tokens[1..].windows(2));
                 let listed = pairs.filter(|(_, pair)| {

@@ -44,7 +44,7 @@ fn clauses_wrap_in_each_form_and_keep_line_ends() {
         b"program p\n  !$omp parallel &\n  !$omp num_threads(2)\n  !$omp end parallel\nend"
     ));
     let text = add("a.f90", b"\xEF\xBB\xBF!$omp parallel ! caf\xE9\r\n!$omp end parallel\r\nend");
-    assert!(text.ends_with(" &\r\n!$omp& if(.true.) ! caf\u{e9}\r\n!$omp end parallel\r\nend"), "{text}");
+    assert!(text.ends_with(" &\r\n!$omp& private(third_long_name, fourth_long_name) if(.true.) ! caf\u{e9}\r\n!$omp end parallel\r\nend"), "{text}");
     let c = "void f(int first_long_name, int second_long_name) {\n#pragma omp parallel // all\n  ;\n  _Pragma(\"omp parallel\");\n}\n";
     let clauses =
         "firstprivate(first_long_name) shared(second_long_name) if(first_long_name > 1) num_threads(second_long_name)";
@@ -91,7 +91,7 @@ fn fixed_form_keeps_its_columns() {
     let lines = ["      SUBROUTINE F(A, N)", "      N = N + 1", "      A = N * 2", "      END"];
     let text: String = (1..).zip(lines).map(|(number, line)| format!("{line:72}SEQ{number:05}\n")).collect();
     let result = edited("a.f", text, |edit, root| {
-        let n = expression(root, "n + 1");
+        let n = expression(root, "n+1");
         edit.replace_expression(n, 1)?;
         edit.replace_expression(expression(root, "2"), (0..12).fold(Expr::from(n), |sum, _| sum + n))
     });
@@ -191,6 +191,14 @@ fn a_procedure_is_copied_into_another_file_and_form() {
     let renamed = Substitution::default().symbol(zero.symbol().unwrap(), Expr::template("clear", []));
     edit.insert_after(main, Stmt::copy(zero, &renamed)).unwrap();
     insta::assert_snapshot!(edit.finish().unwrap().diff());
+}
+
+#[test]
+fn what_is_implicit_is_declared_before_it_moves_into_a_block() {
+    let text =
+        "subroutine s(a)\n  implicit real(8) (z)\n  real f\n  do i = 1, 9\n    z = f(i)\n  end do\n  a = z\nend\n";
+    let blocked = edited("a.f90", text, |edit, root| transform::block(edit, first(root), &[4], Assumptions::default()));
+    assert!(blocked.unwrap().contains("(z)\n  integer(4) :: i\n  real(8) :: z\n  external f\n  real f\n  block\n"));
 }
 
 #[test]

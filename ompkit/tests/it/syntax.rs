@@ -5,7 +5,7 @@ use ompkit::{Project, Unit};
 
 fn project(files: &[(&str, &str)]) -> (Project, Vec<Unit>) {
     let mut project = Project::in_memory();
-    let (headers, sources): (Vec<_>, Vec<_>) = files.iter().partition(|it: &&(&str, &str)| it.0.ends_with(".h"));
+    let (headers, sources): (Vec<(&str, &str)>, Vec<_>) = files.iter().copied().partition(|it| it.0.ends_with(".h"));
     headers.into_iter().for_each(|it| project.set_text(it.0, it.1.as_bytes()));
     let units = sources.into_iter().map(|it| project.add_text(it.0, it.1).unwrap()).collect();
     (project, units)
