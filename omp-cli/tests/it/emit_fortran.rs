@@ -154,4 +154,6 @@ fn what_cannot_be_written_is_refused() {
     let source =
         "namelist /g/ k\n!$omp parallel private(j)\ndo k = 1, 2\nend do\nwrite (*, nml=g)\n!$omp end parallel\nend\n";
     Sandbox::new(&[("a.f90", source)]).refuse("ompkit fc a.f90", 1, "a.f90:5:");
+    let source = "save k\nnamelist /g/ k\n!$omp threadprivate(k)\nread (*, nml=g)\nend\n";
+    Sandbox::new(&[("a.f90", source)]).refuse("ompkit fc a.f90", 1, "a.f90:4:");
 }

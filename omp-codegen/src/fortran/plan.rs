@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use omp_ast::{Attributes, DeclarationKind, Home, ProcedureId, StmtKind, SymbolId, SymbolKind};
 use omp_ir::{TokenKind, TokenRange};
-use omp_lower::code::{CaptureMode, RegionId, Variable};
+use omp_lower::code::{CaptureMode, Region, RegionId, Variable};
 use rustc_hash::FxHashSet;
 
 use super::index::{Role, declaration_kind, kind_at, scope_of};
@@ -170,7 +170,18 @@ impl Printer<'_, '_> {
             });
             let Some(array) = owners.filter(|&it| tree[it].ty.rank() > 0).last() else { continue };
             let rest = TokenRange::new(tree[array].range.end, tree[selector].range.end);
-            if !self.code.regions.is_empty() && self.index.symbols(rest).all(|it| !tree[it].is_variable()) {
+            let base = tree.base_variable(selector);
+            let has = |region: &Region, symbol| {
+                region.captures.iter().any(|it| Some(it.variable) == Option::map(symbol, Variable::Symbol))
+            };
+            let is_seen_twice = |it: &&Region| has(it, Some(symbol)) && (it.deferred || has(it, base));
+            if self.index.symbols(rest).any(|it| tree[it].is_variable()) {
+                // A copy does, unless the array is in use too or the region outlives the copy.
+                if let Some(region) = self.code.regions.values().find(is_seen_twice) {
+                    self.context.token = tree[region.construct].directive.start;
+                    self.refuse(format!("this use of `{}`, a subscripted component of an array", tree[symbol].name));
+                }
+            } else if !self.code.regions.is_empty() {
                 let parent = Parent { name: self.fresh("array"), array, rest };
                 self.edits.selectors.insert(rest.end, symbol);
                 self.edits.parents.insert(symbol, parent);

@@ -350,6 +350,9 @@ impl Printer<'_, '_> {
             Some(Role::Symbol(symbol)) if spelling.keeps_variables && tree[symbol].is_variable() => {
                 self.edits.renamed.get(&symbol)?.clone()
             }
+            Some(Role::Symbol(symbol)) if spelling.keeps_variables && tree[symbol].kind == SymbolKind::Namelist => {
+                return None;
+            }
             Some(Role::Symbol(symbol)) => match self.inquiry(at).or_else(|| self.expand_statement_function(symbol, at))
             {
                 Some(answer) => return Some(answer),
@@ -407,12 +410,12 @@ impl Printer<'_, '_> {
 
     fn reference(&mut self, at: u32, symbol: omp_ast::SymbolId, naming: Naming) -> String {
         let tree = self.tree;
-        if tree[symbol].kind == SymbolKind::Namelist && !self.context.frames.is_empty() {
+        if tree[symbol].kind == SymbolKind::Namelist {
             let name = |&member: &omp_ast::SymbolId| tree[member].name;
             for member in &tree[symbol].members {
                 let object = self.object(Variable::Symbol(*member));
                 if !object.is_original || name(member) != *object.text {
-                    self.refuse(format!("this namelist group, since `{}` is not the original here", name(member)));
+                    self.refuse(format!("this namelist group, since `{}` is private or threadprivate", name(member)));
                 }
             }
         }

@@ -322,6 +322,14 @@ end subroutine"
     /// pointers have no values yet.
     pub fn plan_getters(&mut self, procedure: ProcedureId) {
         let tree = self.tree;
+        let is_threadprivate = |&it: &SymbolId| tree[it].is_variable() && tree[it].has(Attributes::THREADPRIVATE);
+        if let Some(symbol) = self.index.symbols(tree[procedure].header).find(is_threadprivate) {
+            self.context.token = tree[procedure].header.start;
+            self.refuse(format!(
+                "the threadprivate `{}` in a prefix; declare the result on its own line",
+                tree[symbol].name
+            ));
+        }
         for statement in tree.children(tree[procedure].body) {
             if self.edits.declarations.contains(&tree[statement].range.start) {
                 let is_storage = matches!(

@@ -24,6 +24,11 @@ impl Generator<'_> {
         }
         let original = self.original(environment, symbol);
         environment.written.insert(symbol);
+        // A Fortran copy starts with the allocation status of the original and its components, which copying out changes.
+        let ty = &self.tree[symbol].ty;
+        if ty.is_allocatable() || matches!(ty, omp_ast::Type::Fortran(_)) && ty.class() == omp_ast::TypeClass::Record {
+            environment.read.insert(symbol);
+        }
         let copy_out = Stmt::Copy(original.into(), Expr::Symbol(symbol));
         let clauses = leaves.iter().flat_map(|&leaf| self.tree[leaf].clauses_of(ClauseKind::Lastprivate));
         let mut conditional = clauses.filter(|clause| clause.has(Keyword::Conditional)).flat_map(|it| it.list());
