@@ -134,8 +134,7 @@ fn file_scope(db: &dyn Db, unit: Unit) -> Arc<FileScope> {
 
 /// The file scope as `item` sees it. What reads it runs again only if that may give another tree.
 pub(crate) fn view<'db>(db: &'db dyn Db, item: Item<'db>) -> View<'db> {
-    pervasive(db, item.unit(db));
-    seen(db, item).view()
+    pervasive(db, item.unit(db)).0.view(seen(db, item).order)
 }
 
 #[salsa::tracked]
@@ -146,7 +145,7 @@ fn pervasive(db: &dyn Db, unit: Unit) -> Pervasive {
 #[salsa::tracked]
 fn seen<'db>(db: &'db dyn Db, item: Item<'db>) -> Seen {
     let order = item_orders(db, item.unit(db)).get(&item).copied().unwrap_or(u32::MAX);
-    Seen::new(file_scope(db, item.unit(db)).clone(), order, item.tokens(db))
+    Seen::new(file_scope(db, item.unit(db)), order, item.tokens(db))
 }
 
 pub(crate) fn record(db: &dyn Db, unit: Unit) -> &omp_cpp::Record {

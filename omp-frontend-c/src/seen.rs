@@ -1,7 +1,7 @@
 //! What an item's parse can see of the file scope, so that a new declaration parses only the items that name it.
 //!
-//! Both values hold the whole scope and cost next to nothing to make. Their equality does the work, and salsa asks for
-//! that only after an edit. It must be false whenever the two scopes could give different trees.
+//! A parse reads the whole scope through [`Pervasive`], and depends on a [`Seen`] for the names that it may look up.
+//! One of the two must compare unequal whenever two scopes could give different trees.
 
 use std::sync::Arc;
 
@@ -9,41 +9,35 @@ use omp_ast::{Subject, Symbol, SymbolKind};
 use omp_ir::{Name, Token, TokenKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::file_scope::{FileScope, Namespace, View};
+use crate::file_scope::{FileScope, Namespace};
 
 /// The part of a scope that can reach an item which does not name it: types, constants, directives and what they name.
 pub(crate) struct Pervasive(pub Arc<FileScope>);
 
-/// The scope as far as one item names it, and the item's place among the [`Pervasive`] declarations.
+/// The unit's own variables and functions that one item names, and its place among the [`Pervasive`] declarations.
 pub(crate) struct Seen {
-    scope: Arc<FileScope>,
-    order: u32,
-    names: Box<[Name]>,
+    /// Only its rank affects the tree.
+    pub order: u32,
+    rank: usize,
+    symbols: Vec<Symbol>,
 }
 
 impl Seen {
-    pub fn new(scope: Arc<FileScope>, order: u32, tokens: &[Token]) -> Self {
-        Self { scope, order, names: names(tokens).collect() }
-    }
-
-    pub fn view(&self) -> View<'_> {
-        self.scope.view(self.order)
-    }
-
-    fn symbol(&self, name: Name) -> Option<&Symbol> {
-        let (order, symbol) = self.scope.own.symbols.get(&(name, Namespace::Ordinary))?;
-        (*order <= self.order).then_some(symbol)
+    pub fn new(scope: &FileScope, order: u32, tokens: &[Token]) -> Self {
+        // A built-in function takes its type from the function that it mirrors.
+        let mirrored = names(tokens).filter_map(|name| name.as_bytes().strip_prefix(b"__builtin_").map(Name::new));
+        let found =
+            names(tokens).chain(mirrored).filter_map(|name| scope.own.symbols.get(&(name, Namespace::Ordinary)));
+        let mut symbols: Vec<_> = found.filter(|it| it.0 <= order && !is_pervasive(&it.1)).map(|it| &it.1).collect();
+        symbols.sort_unstable_by_key(|symbol| symbol.name.index());
+        symbols.dedup_by_key(|symbol| symbol.name);
+        Self { order, rank: scope.rank(order), symbols: symbols.into_iter().cloned().collect() }
     }
 }
 
 impl PartialEq for Seen {
     fn eq(&self, other: &Self) -> bool {
-        let agree = |name: Name| self.symbol(name) == other.symbol(name);
-        // A built-in function takes its type from the function that it mirrors.
-        let mirrored = |name: Name| name.as_bytes().strip_prefix(b"__builtin_").map(Name::new);
-        self.names == other.names
-            && self.scope.rank(self.order) == other.scope.rank(other.order)
-            && self.names.iter().all(|&name| agree(name) && mirrored(name).is_none_or(agree))
+        (self.rank, &self.symbols) == (other.rank, &other.symbols)
     }
 }
 
@@ -109,10 +103,12 @@ impl FileScope {
             layer.directives.iter().map(|it| &it.tokens).chain(of_functions)
         });
         let named: FxHashSet<_> = runs.flat_map(|tokens| names(tokens)).collect();
-        self.own.symbols.iter().filter(move |(_, (_, it))| {
-            !matches!(it.kind, SymbolKind::Variable | SymbolKind::Function) || named.contains(&it.name)
-        })
+        self.own.symbols.iter().filter(move |(_, (_, it))| is_pervasive(it) || named.contains(&it.name))
     }
+}
+
+fn is_pervasive(symbol: &Symbol) -> bool {
+    !matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Function)
 }
 
 fn names(tokens: &[Token]) -> impl Iterator<Item = Name> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{Diagnostic, Uri};
 use ompkit::{CheckOptions, Error, FileId, Language, Manifest, Project, SourceKind, Unit, Workspace, WorkspaceOptions};
+use rustc_hash::FxHashMap;
 
 use crate::Server;
 use crate::capabilities::Client;
@@ -16,7 +17,7 @@ use crate::lines::Lines;
 const DATABASE: &str = "compile_commands.json";
 
 /// Enough for the procedure that is edited and those that it calls.
-const KEPT_TREES: usize = 128;
+const KEPT_TREES: usize = 64;
 
 pub(crate) struct State {
     pub client: Client,
@@ -34,6 +35,8 @@ pub(crate) struct State {
     server: Server,
     files: Files,
     roots: Vec<Root>,
+    /// The root of each folder in which a file was opened.
+    root_of: FxHashMap<PathBuf, usize>,
 }
 
 pub(crate) struct Document {
@@ -76,7 +79,7 @@ enum Extent {
 impl State {
     pub fn new(server: Server, client: Client) -> Self {
         let files = Files::default();
-        let (documents, complaints, closed, roots) = Default::default();
+        let (documents, complaints, closed, roots, root_of) = Default::default();
         let project = new_project(&files, &server);
         Self {
             client,
@@ -89,6 +92,7 @@ impl State {
             server,
             files,
             roots,
+            root_of,
         }
     }
 
@@ -151,7 +155,7 @@ impl State {
 
     /// Starts again from the documents' texts, since how they are read may have changed.
     pub fn reset(&mut self) {
-        self.files = Files::default();
+        (self.files, self.root_of) = Default::default();
         (self.project, self.roots, self.disk_changed) = (new_project(&self.files, &self.server), Vec::new(), true);
         for document in &mut self.documents {
             self.project.set_text(&document.path, document.lines.text.clone());
@@ -175,6 +179,12 @@ impl State {
 
     fn root(&mut self, path: &Path) -> Option<usize> {
         let parent = path.parent()?;
+        let root = self.root_of.get(parent).copied().or_else(|| self.discover(parent))?;
+        self.root_of.insert(parent.into(), root);
+        Some(root)
+    }
+
+    fn discover(&mut self, parent: &Path) -> Option<usize> {
         for folder in parent.ancestors() {
             [Manifest::NAME, DATABASE, "build/compile_commands.json"]
                 .iter()
@@ -186,8 +196,12 @@ impl State {
             Workspace::discover("/", WorkspaceOptions { flags: self.flags().clone(), ..WorkspaceOptions::default() })
         });
         let workspace = workspace.ok()?;
-        let opened =
-            self.client.folders.iter().filter(|folder| path.starts_with(folder)).max_by_key(|it| it.as_os_str().len());
+        let opened = self
+            .client
+            .folders
+            .iter()
+            .filter(|folder| parent.starts_with(folder))
+            .max_by_key(|it| it.as_os_str().len());
         let folder = workspace.root().or(opened.map(PathBuf::as_path)).unwrap_or(parent).to_owned();
         if let Some(known) = self.roots.iter().position(|root| root.folder == folder) {
             return Some(known);

@@ -88,11 +88,14 @@ pub fn definition<'db>(db: &'db dyn Db, item: Item<'db>, symbol: SymbolId) -> Op
     Definition::of(db, item.or_else(|| is_external.then(external)?)?)
 }
 
-fn find(db: &dyn Db, unit: Unit, module: Option<Name>, name: Name) -> Option<Item<'_>> {
+/// It is a query, as [`nearest`] is, so that a new procedure checks again only those who call it.
+#[salsa::tracked(returns(copy))]
+fn find<'db>(db: &'db dyn Db, unit: Unit, module: Option<Name>, name: Name) -> Option<Item<'db>> {
     let index = *procedures(db, unit).get(&(module, name))?;
     db.host(unit.language(db)).items(db, unit).items.get(index).copied()
 }
 
+#[salsa::tracked(returns(copy))]
 fn nearest(db: &dyn Db, from: Unit, name: Name) -> Option<Unit> {
     let path = from.file(db).path(db);
     let nearness = |unit: &Unit| {

@@ -5,6 +5,7 @@
 mod gfortran;
 mod intrinsic;
 mod query;
+mod seen;
 mod summary;
 mod uses;
 
@@ -15,6 +16,7 @@ use omp_ast::{Attributes, Subject, SymbolKind, Type};
 use omp_ir::{Name, Token};
 pub(crate) use query::{Origin, Request, find_module, locate, procedure_signature};
 use rustc_hash::FxHashMap;
+pub(crate) use seen::enclosing;
 pub use summary::{module_summary, summary_path};
 pub(crate) use uses::Uses;
 

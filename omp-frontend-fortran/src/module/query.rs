@@ -176,10 +176,15 @@ fn no_module(_: &dyn Db, _: salsa::Id, _: Origin, _: Name) -> Option<Arc<Module>
 /// The interface of a module procedure.
 pub(crate) fn procedure_signature(db: &dyn Db, origin: Origin, module: Name, name: Name) -> Option<Arc<Signature>> {
     match origin {
-        Origin::Unit(unit) => item_signature(db, module_items(db, unit, module).as_ref()?.procedure(name)?),
+        Origin::Unit(unit) => item_signature(db, module_procedure(db, unit, module, name)?),
         _ => text_signature(db, origin, module, name),
     }
     .clone()
+}
+
+#[salsa::tracked(returns(copy))]
+fn module_procedure<'db>(db: &'db dyn Db, unit: Unit, module: Name, name: Name) -> Option<Item<'db>> {
+    module_items(db, unit, module).as_ref()?.procedure(name)
 }
 
 #[salsa::tracked]

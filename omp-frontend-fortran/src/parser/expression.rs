@@ -256,12 +256,7 @@ impl Parser<'_> {
 
     /// The kind parameter of the literal at the cursor. If that is a name, the token is noted as referring to it.
     pub(super) fn note_kind_name(&mut self) -> Option<Value> {
-        let token = self.token_at(0);
-        let text = token.text.as_bytes();
-        let kind = match token.kind {
-            TokenKind::String => text[..text.iter().position(|it| b"'\"".contains(it))?].strip_suffix(b"_")?,
-            _ => &text[text.iter().position(|&it| it == b'_')? + 1..],
-        };
+        let kind = kind_parameter(self.token_at(0))?;
         if let Some(number) = std::str::from_utf8(kind).ok().and_then(|it| it.parse().ok()) {
             return Some(Value::Constant(number));
         }
@@ -440,4 +435,13 @@ impl Parser<'_> {
 
 pub(super) fn character(kind: Value, length: Value) -> Type {
     Type::Fortran(Base::Character((kind, length).into()).into())
+}
+
+/// The kind parameter of a literal, as it is written.
+pub(crate) fn kind_parameter(literal: Token) -> Option<&'static [u8]> {
+    let text = literal.text.as_bytes();
+    match literal.kind {
+        TokenKind::String => text[..text.iter().position(|it| b"'\"".contains(it))?].strip_suffix(b"_"),
+        _ => Some(&text[text.iter().position(|&it| it == b'_')? + 1..]),
+    }
 }

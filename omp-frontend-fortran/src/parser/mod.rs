@@ -21,6 +21,7 @@ mod typing;
 
 use std::sync::Arc;
 
+pub(crate) use expression::kind_parameter;
 use la_arena::Arena;
 use omp_ast::types::fortran::Shape;
 use omp_ast::{
@@ -31,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use specification::is_specification;
 
 use crate::head::{Head, heads};
-use crate::module::{Accessibility, Callable, Directive, Module, Origin, Request, Signature, find_module};
+use crate::module::{Accessibility, Callable, Directive, Module, Origin, Request, Signature, enclosing, find_module};
 use crate::outline::extents;
 
 /// How deep constructs, interface blocks and parentheses may nest.
@@ -41,14 +42,14 @@ const MAX_NESTING: usize = 200;
 pub(crate) fn parse_item<'db>(db: &'db dyn Db, item: Item<'db>) -> Parser<'db> {
     let origin = Origin::Unit(item.unit(db));
     let mut parser = Parser::new(db, origin, item.tokens(db), Purpose::Tree);
-    let module = item.module(db).and_then(|name| find_module(db, origin, Request::of(name)));
     let is_module = item.kind(db) == ItemKind::Declarations && item.module(db) == Some(item.name(db));
     if is_module {
+        let module = find_module(db, origin, Request::of(item.name(db)));
         let procedures = module.iter().flat_map(|it| &it.entities);
         let procedures = procedures.filter(|(_, entity)| matches!(entity.callable, Callable::Source { .. }));
         parser.own_procedures = procedures.map(|(name, entity)| (*name, entity.clone())).collect();
     } else {
-        parser.enter_module(module.ok_or(item.module(db)));
+        parser.enter_module(item.module(db).and_then(|_| enclosing(db, item)).ok_or(item.module(db)));
     }
     parser.item(&extents(&parser.tree.tokens, &parser.heads, item.module(db).is_some() && !is_module));
     parser

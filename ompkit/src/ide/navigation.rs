@@ -4,7 +4,7 @@ use omp_ast::{Attributes, Home, SymbolKind};
 use omp_ir::Name;
 
 use super::{Cursor, is_name_byte, meets};
-use crate::syntax::{Symbol, Use};
+use crate::syntax::{Declaration, Symbol, Use};
 use crate::{Cause, Edit, Language, Project, Refusal, Span};
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
@@ -17,7 +17,8 @@ impl Project {
         self.symbol_under(cursor).is_some_and(|symbol| {
             let is_own = matches!(symbol.data().home, Home::Item { .. }) && symbol.kind() == SymbolKind::Variable;
             let in_module = symbol.root.item.kind(&self.db) == omp_ast::ItemKind::Declarations;
-            !symbol.has(Attributes::SYSTEM) && (!is_own || in_module || symbol.has(Attributes::EXTERN))
+            let is_keyword = symbol.root.language() == Language::Fortran && symbol.has(Attributes::PARAMETER);
+            !symbol.has(Attributes::SYSTEM) && (!is_own || in_module || is_keyword || symbol.has(Attributes::EXTERN))
         })
     }
 
@@ -76,7 +77,14 @@ impl Project {
     /// The symbol at `cursor`, and the places that spell it as the cursor's does.
     fn spellings(&self, cursor: Cursor) -> Result<(Symbol<'_>, Vec<Span>), Refusal> {
         let symbol = self.symbol_under(cursor).ok_or_else(|| refusal(cursor.span(), "there is no name here"))?;
-        let uses = self.uses(symbol);
+        if borrows_type(symbol) {
+            return Err(refusal(cursor.span(), format!("this index takes its type from the name `{symbol}`")));
+        }
+        let namesakes = symbol.root.tree.symbols.iter().filter(|it| it.1.name == symbol.name());
+        let indices = namesakes
+            .map(|it| symbol.root.symbol_for(it.0))
+            .filter(|&it| symbol.data().is_variable() && borrows_type(it));
+        let uses: Vec<_> = [symbol].into_iter().chain(indices).flat_map(|it| self.uses(it)).collect();
         let is_foreign = symbol.has(Attributes::SYSTEM | Attributes::INTRINSIC) || symbol.kind() == SymbolKind::Unknown;
         if is_foreign || symbol.declaration().is_none() && uses.iter().all(|it| it.access.is_some()) {
             return Err(refusal(cursor.span(), format!("`{symbol}` is not declared in this project")));
@@ -85,9 +93,19 @@ impl Project {
             let reason = format!("the body of a macro names `{symbol}`");
             return Err(Refusal { cause: Cause::Macro, span: hidden.span, reason });
         }
-        // A `use` statement may give it other names, which stay.
-        let spans = uses.into_iter().map(|it| it.span);
-        Ok((symbol, spans.filter(|&it| self.slice(it).eq_ignore_ascii_case(symbol.name().as_bytes())).collect()))
+        let name = symbol.name().as_bytes();
+        // A `use` statement may give it other names, which stay. A literal such as `1.0_dp` ends with its kind.
+        let spelled = uses.into_iter().filter_map(|Use { span, .. }| {
+            let text = self.slice(span);
+            let (before, end) = text.split_at(text.len().checked_sub(name.len())?);
+            let is_it = end.eq_ignore_ascii_case(name) && matches!(before, [] | [b'0'..=b'9' | b'.', .., b'_']);
+            is_it.then(|| {
+                Span::new(span.file, u32::from(span.range.start()) + before.len() as u32, span.range.end().into())
+            })
+        });
+        let mut spans: Vec<_> = spelled.collect();
+        spans.sort_by_key(|span| (span.file, span.range.start()));
+        Ok((symbol, spans))
     }
 
     /// Whether `name` is a macro or global of a file with one of `spans`, or occurs in a procedure with one.
@@ -120,6 +138,20 @@ impl Project {
             (old != new && (width > limit || width + new > limit + old)).then_some(first)
         })
     }
+}
+
+/// Whether it is the index of a Fortran implied `do`, `forall` or `do concurrent`, which has its namesake's type.
+fn borrows_type(symbol: Symbol<'_>) -> bool {
+    let (tree, it) = (symbol.root.tree, symbol.data());
+    let Home::Item { scope, token } = it.home else { return false };
+    let is_own_scope = tree.procedures.values().all(|procedure| procedure.scope != scope);
+    let is_declared = || symbol.root.find::<Declaration>().any(|declaration| declaration.symbol() == symbol);
+    let is_index = tree.tokens.get(token as usize + 1).is_some_and(|next| next.kind == omp_ir::TokenKind::Equal);
+    tree.language == Language::Fortran
+        && is_own_scope
+        && is_index
+        && !it.has(Attributes::DIRECTIVE_LOCAL)
+        && !is_declared()
 }
 
 fn is_identifier(name: &str, language: Language) -> bool {

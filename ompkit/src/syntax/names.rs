@@ -74,7 +74,13 @@ fn listed(tree: &Tree) -> impl Iterator<Item = u32> {
     let procedures =
         (1..).zip(tree.tokens.windows(2)).filter(|it| it.1[0].text == "module" && it.1[1].text == "procedure");
     let procedures = procedures.map(|it| TokenRange::new(it.0, tree.tokens.len() as u32));
-    lists.map(|it| it.range).chain(procedures).flat_map(|range| {
+    let ends = (1..).zip(tree.tokens.windows(2)).filter(|(_, pair)| {
+        let is_among = |token: &omp_ir::Token, words: [&str; 2]| words.iter().any(|&word| token.text == word);
+        pair[0].text == "end" && is_among(&pair[1], ["type", "interface"])
+            || is_among(&pair[1], ["endtype", "endinterface"])
+    });
+    let ends = ends.map(|it| TokenRange::new(it.0, tree.tokens.len() as u32));
+    lists.map(|it| it.range).chain(procedures).chain(ends).flat_map(|range| {
         let tokens = (range.start..).zip(tree.tokens_of(range)).take_while(|it| it.1.kind != TokenKind::StatementEnd);
         let first = tokens.clone().find(|it| it.1.kind == TokenKind::ColonColon).map_or(range.start, |it| it.0);
         tokens.filter(move |it| it.0 > first && it.1.kind == TokenKind::Identifier).map(|it| it.0)

@@ -124,6 +124,7 @@ fn a_new_declaration_reanalyses_those_that_name_it() {
     assert_eq!(after_edit(C, "a.c", Some(("int hits;", "int hits;\nint more(int), other;"))), [0, 0, 0]);
     assert_eq!(after_edit(C, "a.c", Some(("void fill", "void first(void) {}\nvoid fill"))), [1, 0, 0]);
     assert_eq!(after_edit(C, "a.c", Some(("int hits", "long hits")))[0], 1);
+    assert_eq!(after_edit(FORTRAN, "m.f90", Some((":: hits", ":: hits, other")))[0], 1);
 }
 
 #[test]
@@ -278,6 +279,11 @@ const FORTRAN_LINES: &[&str] = &[
     "      subroutine race",
     "      module m",
     "      save",
+    "      integer i",
+    "      real t",
+    "      public race",
+    "      parameter (hits = 1)",
+    "      common /c/ hits",
 ];
 
 proptest! {

@@ -10,6 +10,7 @@ trials![
     completion_inserts_parentheses,
     hover_explains_words_and_variables,
     navigation_reaches_into_clauses,
+    a_fortran_rename_finds_every_spelling,
     an_unsafe_rename_is_refused,
     quick_fixes_repair,
     sharing_is_made_explicit,
@@ -102,6 +103,16 @@ fn navigation_reaches_into_clauses() {
         assert_eq!(editor.edited(name, edit), text.replace("sum", "acc").replace("SUM", "acc"));
         let edit = &editor.ask_at("rename", name, "|total", json!({ "newName": "add" }))["result"];
         assert_eq!(editor.edited(name, edit), text.replace("total", "add"));
+    }
+}
+
+fn a_fortran_rename_finds_every_spelling() {
+    let text = "program p\nimplicit none\ninteger, parameter :: wp = 8\ninteger k\ntype cell\nreal(wp) x\nend type cell\n\
+        print *, [(k * 1.0_wp, k = 1, 2)]\nend\n";
+    let mut editor = Editor::new(&[("a.f90", text)]);
+    for name in ["wp", "k", "cell"] {
+        let edit = &editor.ask_at("rename", "a.f90", &format!("|{name}"), json!({ "newName": "new" }))["result"];
+        assert_eq!(editor.edited("a.f90", edit), text.replace(name, "new"));
     }
 }
 
