@@ -8,6 +8,7 @@ use crate::sandbox::Sandbox;
 trials!(
     c_agrees,
     fortran_agrees,
+    other_shapes_agree,
     the_programs_reach_every_form,
     says_why_a_loop_stays_scalar,
     can_be_switched_off,
@@ -40,6 +41,17 @@ fn fortran_agrees() {
     agrees(Language::Fortran, "a.f90", "gfortran -ffree-line-length-none", driver);
 }
 
+fn other_shapes_agree() {
+    for (name, source, native, driver) in [
+        ("a.c", include_str!("vectorizer/shapes.c"), "gcc", "cc"),
+        ("a.f90", include_str!("vectorizer/shapes.f90"), "gfortran", "fc"),
+    ] {
+        let sandbox = Sandbox::new(&[(name, source)]);
+        let found = sandbox.run(&format!("ompkit {driver} -O2 -Wall -Wextra -Werror {name} -lm; ./a.out"));
+        assert_eq!(found, sandbox.run(&format!("{native} -fopenmp {name} -lm; ./a.out")));
+    }
+}
+
 fn the_programs_reach_every_form() {
     let program = samples(simd_programs(LOOPS), 1).next().unwrap();
     for (language, name, kernel) in
@@ -65,6 +77,7 @@ fn kernel(clauses: &str, body: &str) -> Sandbox {
 fn says_why_a_loop_stays_scalar() {
     for (clauses, body, remark) in [
         ("", "s += twice(x[i]);", "4 x 4 lanes in vector types, 4 accumulators"),
+        ("", "for (int k = 0; k < 3; k++) s += x[i + k];", "4 x 4 lanes in vector types"),
         ("safelen(3)", "s += x[i];", "4 x 2 lanes in vector types"),
         ("safelen(1)", "s += x[i];", "left scalar, since its clauses allow one lane"),
         ("", "s += other(x[i]);", "left scalar, since it calls `other`"),

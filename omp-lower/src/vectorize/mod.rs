@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub(crate) use obstacles::shared_storage;
 use omp_ast::{
     Analysis, BinaryOp, CanonicalLoop, ConstructId, Db, ExprKind, Item, Node, ReductionOperation, Sharing, StmtKind,
-    Subscript, SymbolId, Tree, TypeClass, UnaryOp,
+    SymbolId, Tree, TypeClass, UnaryOp,
 };
 use omp_ir::{ClauseKind, Keyword, Language};
 
@@ -169,9 +169,7 @@ impl<'a> Vectorizer<'a> {
         }
         let bytes = |it: &(SymbolId, BinaryOp)| lanes * tree[it.0].ty.element_size().unwrap_or(8) as u32;
         let registers: u32 = reductions.iter().map(|it| bytes(it).div_ceil(self.host.vector_bytes)).sum();
-        // Around a gather of its own, the host compiler keeps arrays of accumulators in memory.
-        let most = if !matches!(form, Form::Packed(_)) && self.is_indirect(counted) { 1 } else { MOST_VECTORS };
-        let vectors = ACCUMULATOR_REGISTERS.checked_div(registers).unwrap_or(1).min(most).min(shortest / lanes);
+        let vectors = ACCUMULATOR_REGISTERS.checked_div(registers).unwrap_or(1).min(MOST_VECTORS).min(shortest / lanes);
         Ok((Plan { form, lanes, vectors: 1 << vectors.max(1).ilog2(), reductions, linear, keeps_last }, reason))
     }
 
@@ -276,21 +274,6 @@ impl<'a> Vectorizer<'a> {
                 _ => false,
             },
         })
-    }
-
-    /// Whether the loop has a subscript that is itself an element which changes with the iteration.
-    fn is_indirect(&self, counted: &CanonicalLoop) -> bool {
-        let tree = self.tree;
-        let subscripts = |root: Node| {
-            let lists = tree.expressions_in(root).filter_map(|(it, _)| match &tree[it].kind {
-                ExprKind::Index { subscripts, .. } => Some(subscripts.iter()),
-                _ => None,
-            });
-            lists.flatten().flat_map(Subscript::parts)
-        };
-        subscripts(counted.body.into())
-            .flat_map(|it| subscripts(it.into()))
-            .any(|it| tree.mentions(it, counted.variable))
     }
 
     /// The size of the smallest numbers that the loop loads or stores, which decides how many lanes fill a vector.

@@ -2,7 +2,8 @@
 
 use omp_ast::types::{c, fortran};
 use omp_ast::{
-    Access, Analysis, CanonicalLoop, ConstructId, ExprId, ExprKind, Node, Sharing, StmtId, StmtKind, Tree, Type,
+    Access, Analysis, CanonicalLoop, ConstructId, ExprId, ExprKind, LoopTest, Node, Sharing, StmtId, StmtKind, Tree,
+    Type,
 };
 use omp_ir::ClauseKind;
 use rustc_hash::FxHashSet;
@@ -11,6 +12,9 @@ use super::{Reason, Vectorizer};
 
 /// A body with more nodes is not copied. This also bounds the recursion over it.
 pub(super) const MOST_NODES: usize = 512;
+
+/// An inner loop of more iterations is not unrolled.
+const MOST_UNROLLED: i64 = 16;
 
 /// Whether the loop of `construct` may run in lanes at all.
 pub(super) fn check(vectorizer: &Vectorizer<'_>, construct: ConstructId) -> Result<(), Reason> {
@@ -96,9 +100,29 @@ pub(super) fn check_copyable(vectorizer: &Vectorizer<'_>, body: StmtId) -> Resul
         matches!(
             tree[it].kind,
             Block { .. } | Declaration(_) | Expression(_) | If(_) | Label(_) | Empty | Jump(omp_ast::Jump::Continue(_))
-        )
+        ) || short_loop(tree, it).is_some()
     };
-    if tree.statements_in(body).all(is_plain) { Ok(()) } else { Err("it holds a loop, a selection or a jump".into()) }
+    if tree.statements_in(body).all(is_plain) {
+        Ok(())
+    } else {
+        Err("it holds a long loop, a selection or a jump".into())
+    }
+}
+
+/// The number of iterations of `statement`, if it is a loop that always runs a few of them to their ends.
+pub(super) fn short_loop(tree: &Tree, statement: StmtId) -> Option<i64> {
+    let it = omp_ast::canonical_loop(tree, statement).ok().filter(|it| it.constant_step(tree) == Some(1))?;
+    let small = |bound| tree.constant(bound).filter(|it| (0..100).contains(it));
+    let count = match it.test {
+        LoopTest::Less => small(it.bound)? - small(it.first)?,
+        LoopTest::LessEqual | LoopTest::Through => small(it.bound)? - small(it.first)? + 1,
+        _ => return None,
+    };
+    let disturbs = |node| match node {
+        Node::Stmt(inner) => matches!(tree[inner].kind, StmtKind::Jump(_)),
+        Node::Expr(inner, access) => access.may_write() && tree.symbol_of(inner) == Some(it.variable),
+    };
+    Some(count).filter(|count| (1..=MOST_UNROLLED).contains(count) && !tree.descendants(it.body).any(disturbs))
 }
 
 /// The least known extent that the loop runs along. Host compilers warn of lanes past it, even in code never reached.

@@ -7,13 +7,14 @@ use omp_ir::Language;
 use rustc_hash::FxHashMap;
 
 use super::callees::{MOST_CALLS, is_executable};
+use super::obstacles::short_loop;
 use super::strides::never_wraps;
 use super::values::Values;
 use super::{Reason, Subject, Vectorizer};
 use crate::code::{Element, Kernel, Operation, Step, ValueId};
 
-/// A kernel with more values would only spill registers.
-const MOST_VALUES: usize = 256;
+/// A kernel with more steps would only spill registers.
+const MOST_STEPS: usize = 256;
 
 /// What a scalar variable holds, if the body may change it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,10 +105,11 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn check_size(&self) -> Result<(), Reason> {
-        if self.values.kernel.values.len() > MOST_VALUES { Err("its body is too long".into()) } else { Ok(()) }
+        if self.values.kernel.steps.len() > MOST_STEPS { Err("its body is too long".into()) } else { Ok(()) }
     }
 
     fn statement(&mut self, statement: StmtId) -> Result<(), Reason> {
+        self.check_size()?;
         let tree = self.frame.tree;
         match &tree[statement].kind {
             _ if self.frame.has_left => {}
@@ -122,9 +124,15 @@ impl<'a> Translator<'a> {
                 self.frame.result = Some(self.merged(value, self.frame.result));
                 self.frame.has_left = true;
             }
+            &StmtKind::For { init: Some(init), increment: Some(increment), body, .. }
+                if let Some(count) = short_loop(tree, statement) =>
+            {
+                self.statement(init)?;
+                (0..count).try_for_each(|_| self.statement(body).and_then(|()| self.effect(increment)))?;
+            }
             StmtKind::Construct(_) if !is_executable(tree, statement) => {}
             StmtKind::Label(_) | StmtKind::Empty => {}
-            _ => return Err("a function that it calls holds a loop, a selection or a jump".into()),
+            _ => return Err("it reaches a loop, a selection or a jump".into()),
         }
         Ok(())
     }
