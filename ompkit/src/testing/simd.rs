@@ -80,7 +80,7 @@ pub fn simd_programs(loops: usize) -> impl Strategy<Value = SimdProgram> {
     prop::collection::vec(prop_oneof![simd_loop(0..1), simd_loop(1..2), simd_loop(0..5)], loops).prop_map(SimdProgram)
 }
 
-fn simd_loop(types: std::ops::Range<usize>) -> impl Strategy<Value = SimdLoop> {
+fn simd_loop(types: std::ops::Range<usize>) -> BoxedStrategy<SimdLoop> {
     let outer = prop_oneof![Just(""), select(&OUTER[..])];
     let lengths = || prop::option::weighted(0.2, select(&[2, 3, 4, 8, 16][..]));
     let temporary = (types.clone(), leaf(types.clone()), any::<bool>());
@@ -92,18 +92,20 @@ fn simd_loop(types: std::ops::Range<usize>) -> impl Strategy<Value = SimdLoop> {
             let is_collapsed = is_collapsed && step == 1;
             SimdLoop { outer, step, safelen, simdlen, is_collapsed, temporary, actions }
         })
+        .boxed()
 }
 
-fn leaf(types: std::ops::Range<usize>) -> impl Strategy<Value = Value> {
+fn leaf(types: std::ops::Range<usize>) -> BoxedStrategy<Value> {
     let subscripts = select(&["i", "i", "i", "i", "i", "i", "i", "i + 1", "i + m", "2 * i", "j", "m"][..]);
     prop_oneof![
         8 => (types, subscripts).prop_map(|(ty, subscript)| Value::Element(ty, subscript)),
         1 => (-3..4).prop_map(Value::Constant),
         1 => select(&["a", "a", "i"][..]).prop_map(Value::Named),
     ]
+    .boxed()
 }
 
-fn test(types: std::ops::Range<usize>) -> impl Strategy<Value = Test> {
+fn test(types: std::ops::Range<usize>) -> BoxedStrategy<Test> {
     let compare = || {
         let operands = (
             select(&["<", ">", "<=", ">="][..]),
@@ -113,10 +115,10 @@ fn test(types: std::ops::Range<usize>) -> impl Strategy<Value = Test> {
         operands.prop_map(|(operator, ty, right)| Test::Compare(operator, Value::Element(ty, "i"), right))
     };
     let both = (any::<bool>(), compare(), compare()).prop_map(|it| Test::Both(it.0, it.1.into(), it.2.into()));
-    prop_oneof![5 => compare(), 2 => both, 1 => Just(Test::IsOdd)]
+    prop_oneof![5 => compare(), 2 => both, 1 => Just(Test::IsOdd)].boxed()
 }
 
-fn value(types: std::ops::Range<usize>) -> impl Strategy<Value = Value> {
+fn value(types: std::ops::Range<usize>) -> BoxedStrategy<Value> {
     let operand = || prop_oneof![2 => leaf(types.clone()), 1 => Just(Value::Temporary)];
     prop_oneof![
         3 => operand(),
@@ -125,9 +127,10 @@ fn value(types: std::ops::Range<usize>) -> impl Strategy<Value = Value> {
         1 => (test(types.clone()), operand(), operand()).prop_map(|it| Value::Choice(it.into())),
         1 => (operand(), operand()).prop_map(|it| Value::Call(it.0.into(), it.1.into())),
     ]
+    .boxed()
 }
 
-fn action(types: std::ops::Range<usize>) -> impl Strategy<Value = Action> {
+fn action(types: std::ops::Range<usize>) -> BoxedStrategy<Action> {
     let (ty, wide) = (|| types.clone(), || types.start..types.end.min(4));
     let simple = || {
         prop_oneof![
@@ -142,7 +145,7 @@ fn action(types: std::ops::Range<usize>) -> impl Strategy<Value = Action> {
         ]
     };
     let arm = |least| prop::collection::vec(simple(), least..3);
-    prop_oneof![3 => simple(), 1 => (test(ty()), arm(1), arm(0)).prop_map(|it| Action::If(it.0, it.1, it.2))]
+    prop_oneof![3 => simple(), 1 => (test(ty()), arm(1), arm(0)).prop_map(|it| Action::If(it.0, it.1, it.2))].boxed()
 }
 
 impl SimdProgram {
