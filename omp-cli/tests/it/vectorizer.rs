@@ -12,6 +12,7 @@ trials!(
     the_programs_reach_every_form,
     says_why_a_loop_stays_scalar,
     can_be_switched_off,
+    keeps_a_task_reduction_out_of_memory,
     calls_and_makes_vector_variants
 );
 
@@ -109,4 +110,11 @@ fn calls_and_makes_vector_variants() {
     sandbox.run("ompkit cc -O2 -Wall -Wextra -Werror -c a.c b.c; nm a.o | grep 'U _ZGV.*next'");
     sandbox.run("gcc -O2 -fopenmp -c a.c -o na.o; gcc -O2 -fopenmp -c b.c -o nb.o");
     sandbox.run("for pair in 'a.o b.o' 'na.o b.o' 'a.o nb.o'; do ompkit cc $pair; ./a.out; done");
+}
+
+/// With its address in the registry, all lanes of a hinted loop would share the copy.
+fn keeps_a_task_reduction_out_of_memory() {
+    let sandbox = kernel("", "if (x[i] > 0) y[i] = twice(t); s += x[i];");
+    let lowered = sandbox.run("sed -i 's/omp simd/omp taskloop simd/' a.c; ompkit lower -O2 a.c");
+    assert!(lowered.contains("OMP_INDEPENDENT for") && !lowered.contains("ompk_reduction_alias"), "{lowered}");
 }

@@ -152,6 +152,10 @@ impl Generator<'_> {
 
     fn may_create_tasks(&self, construct: ConstructId) -> bool {
         let tree = self.tree;
+        // A vectorised loop calls nothing that does, and its hints are wrong for a copy whose address is taken.
+        if tree.leaves(construct).last().is_some_and(|innermost| self.plans.contains_key(&innermost)) {
+            return false;
+        }
         tree[construct].body.into_iter().flat_map(|body| tree.descendants(body)).any(|node| match node {
             omp_ast::Node::Stmt(statement) => {
                 matches!(tree[statement].kind, StmtKind::Construct(inner) if tree[inner].has(ClauseKind::InReduction))

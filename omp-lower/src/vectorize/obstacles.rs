@@ -49,6 +49,9 @@ pub(crate) fn shared_storage(
     let (Some(body), Some(facts)) = (tree[construct].body, analysis.facts.get(construct)) else {
         return Some("it has no loop".into());
     };
+    if directive_leaves(tree, construct).any(|leaf| tree[leaf].has(ClauseKind::Allocate)) {
+        return Some("an `allocate` clause puts a private copy in memory".into());
+    }
     let opaque = tree.descendants(body).find_map(|node| match node {
         Node::Stmt(statement) => match tree[statement].kind {
             StmtKind::Construct(_) => Some("it holds another construct".into()),
