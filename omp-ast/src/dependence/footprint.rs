@@ -228,6 +228,8 @@ pub(crate) struct Value {
     pub is_volatile: bool,
     /// Whether it depends on which thread evaluates it.
     pub is_per_thread: bool,
+    /// The innermost `parallel` construct whose threads evaluate it.
+    pub team: Option<ConstructId>,
     /// The constant that it is a remainder of.
     pub modulus: Option<i64>,
     /// Whether it is computed directly from the number of the thread.

@@ -156,6 +156,7 @@ impl<'a> Meeting<'a> {
                 let value = &self.footprint.values[id];
                 (value.is_volatile || value.is_per_thread) && range.contains_range(value.range)
                     || value.is_per_thread && team.is_some()
+                    || value.is_volatile && team == Some(value.team)
                     || value
                         .symbols
                         .iter()

@@ -19,8 +19,8 @@ use solver::Relation;
 
 use crate::types::c;
 use crate::{
-    Access, Attributes, BinaryOp, ConstructId, Db, ExprKind, Item, Node, OpaqueKind, StmtId, StmtKind, SymbolId, Tree,
-    Type, TypeClass, UnaryOp,
+    Access, Attributes, BinaryOp, ConstructId, Db, ExprKind, Item, Node, OpaqueKind, StmtId, StmtKind, Symbol,
+    SymbolId, Tree, Type, TypeClass, UnaryOp,
 };
 
 /// The most pairs of accesses that one question may compare.
@@ -99,6 +99,16 @@ pub struct Obstacle {
     pub reason: &'static str,
 }
 
+/// Who runs two statements that are compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runners {
+    One,
+    /// The threads of a `parallel` construct, or of the caller's team.
+    Team(Option<ConstructId>),
+    /// Any threads, of regions that share all they do not privatise.
+    Regions,
+}
+
 impl Dependence {
     /// Whether the loop at `level` may be the outermost in which the two iterations differ.
     pub fn is_carried_by(&self, level: usize) -> bool {
@@ -131,7 +141,7 @@ impl Footprint {
         statements: [StmtId; 2],
         pairs: &[[StmtId; 2]],
     ) -> Result<Vec<Dependence>, Obstacle> {
-        self.compare(tree, statements, pairs, None)
+        self.compare(tree, statements, pairs, Runners::One)
     }
 
     /// Like [`Self::between`], when different threads run the two statements: those of the `parallel` construct
@@ -145,7 +155,17 @@ impl Footprint {
         statements: [StmtId; 2],
         pairs: &[[StmtId; 2]],
     ) -> Result<Vec<Dependence>, Obstacle> {
-        self.compare(tree, statements, pairs, Some(team))
+        self.compare(tree, statements, pairs, Runners::Team(team))
+    }
+
+    /// Like [`Self::between_threads`], for the bodies of `parallel` constructs and the code between them.
+    pub fn between_regions(
+        &self,
+        tree: &Tree,
+        statements: [StmtId; 2],
+        pairs: &[[StmtId; 2]],
+    ) -> Result<Vec<Dependence>, Obstacle> {
+        self.compare(tree, statements, pairs, Runners::Regions)
     }
 
     fn compare(
@@ -153,8 +173,9 @@ impl Footprint {
         tree: &Tree,
         statements: [StmtId; 2],
         pairs: &[[StmtId; 2]],
-        team: Option<Option<ConstructId>>,
+        runners: Runners,
     ) -> Result<Vec<Dependence>, Obstacle> {
+        let team = if let Runners::Team(team) = runners { Some(team) } else { None };
         let ranges = statements.map(|statement| tree[statement].range);
         let range = ranges[0].cover(ranges[1]);
         statements.iter().try_for_each(|&statement| self.obstacle(tree, statement))?;
@@ -166,19 +187,14 @@ impl Footprint {
         };
         let loops =
             pairs.iter().map(|pair| Ok([loop_of(pair[0])?, loop_of(pair[1])?])).collect::<Result<Vec<_>, _>>()?;
-        let mut uses =
-            [0, 1].map(|side| self.shared_uses(tree, ranges[side], pairs.last().map(|it| tree[it[side]].range)));
-        if let Some(team) = team {
-            uses.iter_mut().for_each(|uses| {
-                uses.retain(|it| it.location.is_indirect() || !it.location.storage.is_per_thread(tree, team))
-            });
-        }
+        let innermost = |side: usize| pairs.last().map(|it| tree[it[side]].range);
+        let uses = [0, 1].map(|side| self.shared_uses(tree, ranges[side], innermost(side), runners));
         if uses[0].len().saturating_mul(uses[1].len()) > MAX_PAIRS {
             return Err(Obstacle { range: tree.head(statements[0]), reason: "more accesses than can be compared" });
         }
         let differs = |symbol| match team {
             Some(Some(team)) => self.is_written_in(symbol, tree[team].range),
-            Some(None) => !tree[symbol].has(Attributes::STATIC),
+            Some(None) => !tree[symbol].has(Attributes::STATIC) || self.writes.contains_key(&symbol),
             None => false,
         };
         let scope = Scope { range, team, lockstep: &[], differs: &differs };
@@ -194,7 +210,11 @@ impl Footprint {
             }
             // Each thread's own pointer may lead anywhere.
             let is_own_pointer = |it: &Use| team.is_some_and(|team| it.location.storage.is_per_thread(tree, team));
-            if may_alias(self, tree, range, [first, second]) || variables[0] == variables[1] && is_own_pointer(first) {
+            // A store gives allocated memory a new type, so it may overwrite what had another.
+            let retypes = runners != Runners::One && writes[1] && statements[0] != statements[1];
+            if may_alias(self, tree, range, [first, second], retypes)
+                || variables[0] == variables[1] && is_own_pointer(first)
+            {
                 results.push((vec![Direction::Any; loops.len()], Certainty::IfAliased));
             }
             let remedy = (!results.is_empty() && statements[0] == statements[1])
@@ -202,7 +222,8 @@ impl Footprint {
                 .flatten();
             for (directions, certainty) in results {
                 let is_same_iteration = directions.iter().all(|&it| it == Direction::Equal);
-                if statements[0] != statements[1] || !is_same_iteration || first.order < second.order {
+                let repeats = statements[0] != statements[1] || runners != Runners::One && loops.is_empty();
+                if repeats || !is_same_iteration || first.order < second.order {
                     found.push(Dependence {
                         accesses: [first.range, second.range],
                         variables,
@@ -247,6 +268,7 @@ impl Footprint {
                     ExprKind::Call { callee, .. } if !tree.symbol_of(callee).is_some_and(is_harmless) => {
                         (tree[it].range, "a call")
                     }
+                    _ if tree.may_be_defined_operation(it) => (tree[it].range, "an operation on a derived type"),
                     ExprKind::Error => (tree[it].range, "an expression with a fault"),
                     ExprKind::Index { .. } | ExprKind::Member { .. } | ExprKind::Unary(UnaryOp::Dereference, _)
                         if tree.base_variable(it).is_none()
@@ -272,7 +294,13 @@ impl Footprint {
     }
 
     /// The accesses in `range` to what outlives an iteration of `innermost`, or the range itself.
-    fn shared_uses(&self, tree: &Tree, range: TokenRange, innermost: Option<TokenRange>) -> Vec<&Use> {
+    fn shared_uses(
+        &self,
+        tree: &Tree,
+        range: TokenRange,
+        innermost: Option<TokenRange>,
+        runners: Runners,
+    ) -> Vec<&Use> {
         let indices: rustc_hash::FxHashSet<_> =
             self.uses_in(range).filter(|it| it.role == Role::Index).map(|it| it.location.storage).collect();
         let is_inside = |access: &Use| match access.location.storage {
@@ -284,9 +312,20 @@ impl Footprint {
             _ => false,
         };
         let is_index = |access: &Use| indices.contains(&access.location.storage) && self.is_counted(access);
+        let is_own = |access: &Use| match (runners, access.location.storage) {
+            (Runners::One, _) => is_index(access),
+            (Runners::Regions, storage) => matches!(storage, Storage::Automatic(_, Some(_))) && is_index(access),
+            // Another thread may hold a pointer to a private variable.
+            (Runners::Team(team), storage) => {
+                let is_exposed = |it: SymbolId| self.exposed.contains(&it) || tree[it].has(Attributes::TARGET);
+                storage.is_per_thread(tree, team)
+                    && !access.location.is_indirect()
+                    && !access.location.symbol.is_some_and(is_exposed)
+            }
+        };
         // Taking an address touches nothing; what is done through it is an access of its own.
         let touches = |access: &Use| access.access != Access::Address || matches!(access.role, Role::Clause(_));
-        self.uses_in(range).filter(|access| !is_inside(access) && !is_index(access) && touches(access)).collect()
+        self.uses_in(range).filter(|access| !is_inside(access) && !is_own(access) && touches(access)).collect()
     }
 
     /// Whether `access` sets the variable of a counted loop, or reads it inside that loop.
@@ -387,7 +426,7 @@ fn is_pure_routine(name: &[u8]) -> bool {
 }
 
 /// Whether the accesses may meet by some other way than their paths from one variable.
-fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use; 2]) -> bool {
+fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use; 2], retypes: bool) -> bool {
     let hops = uses.map(|it| it.location.path.iter().filter(|step| **step == Step::Through).count());
     let Some((first, second)) = uses[0].location.symbol.zip(uses[1].location.symbol) else { return true };
     let symbols = [&tree[first], &tree[second]];
@@ -397,10 +436,11 @@ fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use;
     let is_open =
         |class| matches!(class, TypeClass::Unknown | TypeClass::Record | TypeClass::Vector | TypeClass::Complex);
     let is_bytes = |side: usize| is_c && classes[side] == TypeClass::Integer && uses[side].size == Some(1);
-    if symbols.iter().all(|it| it.has(Attributes::EQUIVALENCED)) && first != second {
+    if first != second && (0..2).any(|side| may_share_storage(symbols[side], symbols[1 - side])) {
         return true;
     }
-    if hops == [0, 0] || classes[0] != classes[1] && !classes.into_iter().any(is_open) && !(0..2).any(is_bytes) {
+    let has_types = !classes.into_iter().any(is_open) && !(0..2).any(is_bytes);
+    if hops == [0, 0] || classes[0] != classes[1] && has_types && !(is_c && retypes && !hops.contains(&0)) {
         return false;
     }
     if uses[0].location.storage == uses[1].location.storage && hops[0] == hops[1] {
@@ -420,9 +460,19 @@ fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use;
                 || symbols[1 - side].selector.is_some()
         }
         (1, Type::C(ty)) => {
-            !ty.qualifiers.contains(c::Qualifiers::RESTRICT)
-                || symbols[1 - side].ty.is_pointer() && !symbols[1 - side].has(Attributes::PARAMETER)
+            // `restrict` holds only within its block, and not against pointers that are made from it.
+            let other = [first, second][1 - side];
+            let is_given = tree[other].has(Attributes::PARAMETER) && !footprint.repointings.contains_key(&other);
+            let is_apart = hops[1 - side] == 0 || hops[1 - side] == 1 && tree[other].ty.is_pointer() && is_given;
+            !(ty.qualifiers.contains(c::Qualifiers::RESTRICT) && is_apart) || symbols[side].is_declared_in(range)
         }
         _ => true,
     })
+}
+
+/// Whether Fortran lets `variable` be another name for some of the storage of `other`.
+fn may_share_storage(variable: &Symbol, other: &Symbol) -> bool {
+    let is_target = |it: &Symbol| it.has(Attributes::TARGET);
+    variable.has(Attributes::EQUIVALENCED) && (other.has(Attributes::EQUIVALENCED) || other.common.is_some())
+        || variable.is_reference() && is_target(variable) && is_target(other)
 }

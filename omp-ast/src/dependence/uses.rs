@@ -193,10 +193,16 @@ impl Walker<'_> {
         matches!(tree[symbol].kind, SymbolKind::Variable | SymbolKind::Unknown).then_some(())?;
         let mut path = Path::new();
         self.follow_fortran_pointer(part, &mut path);
+        let mut exact = usize::MAX;
         for (next, offset) in parts.into_iter().rev() {
             self.step(part, next, offset, &mut path);
+            if tree.is_overlaid_member(next) {
+                exact = exact.min(path.len() - 1);
+            }
             part = next;
         }
+        // Members that share storage each lay it out in their own way.
+        path.iter_mut().skip(exact).filter(|step| **step != Step::Through).for_each(|step| *step = Step::Unknown);
         match self.aliases.get(&symbol) {
             None => Some(self.resolve(symbol, path, tree[designator].range.start)),
             Some(None) => Some(self.locate(symbol, [Step::Through, Step::Unknown].into_iter().collect())),
@@ -228,7 +234,7 @@ impl Walker<'_> {
                     tree.language == Language::Fortran && !matches!(tree[base].kind, ExprKind::Index { .. });
                 let rank = tree.symbol_of(base).filter(|_| is_unsubscripted).map_or(0, |it| tree[it].ty.rank());
                 path.extend(std::iter::repeat_n(Step::All, rank));
-                path.push(if is_union(&tree[base].ty) { Step::Unknown } else { Step::Member(*name) });
+                path.push(Step::Member(*name));
                 self.follow_fortran_pointer(part, path);
             }
             ExprKind::Index { subscripts, .. } => {
@@ -418,13 +424,6 @@ impl Walker<'_> {
 fn pointer_sum(tree: &Tree, sum: ExprId) -> Option<(ExprId, ExprId)> {
     let ExprKind::Binary(BinaryOp::Add, left, right) = tree[tree.strip_parens(sum)].kind else { return None };
     (tree.is_c_pointer(left) || tree[left].ty.rank() > 0).then_some((tree.strip_parens(left), right))
-}
-
-fn is_union(ty: &crate::Type) -> bool {
-    use crate::types::c::{Kind, TagKeyword};
-    let crate::Type::C(ty) = ty else { return false };
-    let kind = if let Kind::Pointer(target) = ty.resolved() { target.resolved() } else { ty.resolved() };
-    matches!(kind, Kind::Tagged(tagged) if tagged.keyword == TagKeyword::Union)
 }
 
 fn is_constant(tree: &Tree, value: ExprId) -> bool {

@@ -217,7 +217,7 @@ impl Walker<'_> {
         let (tree, range) = (self.tree, self.tree[expression].range);
         let mut around = self.context.construct.into_iter().flat_map(|it| tree.ancestors(it));
         let team = around.find(|&it| tree[it].kind == DirectiveKind::Parallel);
-        let mut value = Value { range, is_per_thread: self.is_per_thread(expression), ..Value::default() };
+        let mut value = Value { range, team, is_per_thread: self.is_per_thread(expression), ..Value::default() };
         for reference in self.analysis.references_in(range).iter().filter(|it| it.access != Access::Inquire) {
             let symbol = &tree[reference.symbol];
             let is_pure =

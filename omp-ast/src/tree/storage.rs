@@ -4,7 +4,7 @@ use omp_ir::{Language, Name, TokenRange};
 
 use super::{Attributes, ConstructId, ExprId, ExprKind, Symbol, Tree};
 use crate::types::c;
-use crate::{Analysis, Reference, Type};
+use crate::{Analysis, Reference, Type, TypeClass};
 
 impl Symbol {
     /// Whether it stands for storage that has other names too: a dummy argument without `value`, or an associate name.
@@ -30,7 +30,26 @@ impl Tree {
     /// Whether `expression` is a bit-field, which has no address.
     pub fn is_bit_field(&self, expression: ExprId) -> bool {
         let ExprKind::Member { base, name, .. } = self[self.strip_parens(expression)].kind else { return false };
-        matches!(&self[base].ty, Type::C(record) if has_bit_field(record, name))
+        matches!(&self[base].ty, Type::C(record) if matches!(find_member(record, name), Some((true, _))))
+    }
+
+    /// Whether `expression` is a member that may share its storage with others: a union's, or a bit-field.
+    pub(crate) fn is_overlaid_member(&self, expression: ExprId) -> bool {
+        let ExprKind::Member { base, name, .. } = self[expression].kind else { return false };
+        matches!(&self[base].ty, Type::C(record) if find_member(record, name).is_some_and(|it| it.0 || it.1))
+    }
+
+    /// Whether `expression` is an operation or assignment that a Fortran procedure may define.
+    pub fn may_be_defined_operation(&self, expression: ExprId) -> bool {
+        let is_derived = |it: ExprId| matches!(self[it].ty.class(), TypeClass::Record | TypeClass::Unknown);
+        self.language == Language::Fortran
+            && match &self[expression].kind {
+                ExprKind::Assign { target: left, value: right, .. } | ExprKind::Binary(_, left, right) => {
+                    is_derived(*left) || is_derived(*right)
+                }
+                ExprKind::Opaque(operands) => is_derived(expression) || operands.iter().any(|it| is_derived(it.0)),
+                _ => false,
+            }
     }
 
     /// Whether an `allocate` directive or `allocators` construct applies to a Fortran `allocate` statement.
@@ -62,14 +81,18 @@ impl Tree {
     }
 }
 
-fn has_bit_field(record: &c::Type, name: Name) -> bool {
+/// Whether the member `name` is a bit-field, and whether it lies in a union, perhaps an anonymous one.
+fn find_member(record: &c::Type, name: Name) -> Option<(bool, bool)> {
     match record.resolved() {
-        c::Kind::Pointer(target) => has_bit_field(target, name),
-        c::Kind::Array(array) => has_bit_field(&array.0, name),
-        c::Kind::Tagged(tagged) => tagged.members.iter().flatten().any(|member| match member.name {
-            Some(own) => own == name && member.bits.is_some(),
-            None => has_bit_field(&member.ty, name),
-        }),
-        _ => false,
+        c::Kind::Pointer(target) => find_member(target, name),
+        c::Kind::Array(array) => find_member(&array.0, name),
+        c::Kind::Tagged(tagged) => {
+            let (is_bit_field, is_in_union) = tagged.members.iter().flatten().find_map(|member| match member.name {
+                Some(own) => (own == name).then_some((member.bits.is_some(), false)),
+                None => find_member(&member.ty, name),
+            })?;
+            Some((is_bit_field, is_in_union || tagged.keyword == c::TagKeyword::Union))
+        }
+        _ => None,
     }
 }

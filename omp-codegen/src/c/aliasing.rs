@@ -43,6 +43,9 @@ impl<'a> Printer<'a, '_> {
             if let Node::Expr(it, access) = node {
                 let is_own = tree.symbol_of(it).is_some_and(|it| found.contains(&it));
                 has_other_pointers |= access == Access::Address || tree[it].ty.is_pointer() && !is_own;
+                // A pure function may read an array by its own name.
+                has_other_pointers |=
+                    matches!(tree[it].kind, ExprKind::Call { callee, .. } if !tree.is_library_function(callee));
             }
         }
         let is_confined = |it: SymbolId| tree[it].ty.rank() > 0 && self.is_confined(it);

@@ -104,14 +104,19 @@ impl<'a> Generator<'a> {
     /// Whether a task made in the region shares one of its private copies, which must then outlive the task.
     /// The region's own barrier comes too late, after the outlined body has returned.
     fn tasks_use_copies(&self, construct: ConstructId, environment: &Environment) -> bool {
-        use omp_ir::DirectiveKind::Task;
+        use omp_ir::DirectiveKind::{Target, Task, Taskloop};
+        let is_deferred = |it: &omp_ast::Construct| match it.kind {
+            Taskloop => it.has(ClauseKind::Nogroup),
+            Target => it.has(ClauseKind::Nowait),
+            kind => kind == Task,
+        };
         let tree = self.tree;
         let statements = tree[construct].body.into_iter().flat_map(|body| tree.statements_in(body));
         let tasks = statements.filter_map(|statement| match tree[statement].kind {
-            omp_ast::StmtKind::Construct(inner) if tree[inner].kind == Task => self.analysis.facts.get(inner),
+            omp_ast::StmtKind::Construct(inner) if is_deferred(&tree[inner]) => self.analysis.facts.get(inner),
             _ => None,
         });
-        let mut shared = tasks.flat_map(|facts| &facts.variables).filter(|it| it.sharing == Sharing::Shared);
+        let mut shared = tasks.flat_map(|facts| &facts.variables).filter(|it| !it.sharing.is_private());
         shared.any(|variable| environment.has(variable.symbol))
     }
 

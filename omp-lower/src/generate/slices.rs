@@ -106,12 +106,7 @@ fn calls_user(tree: &Tree, root: impl Into<Node>) -> bool {
 
 /// Whether an operation or assignment in it may be a defined one.
 fn has_derived_values(tree: &Tree, statement: StmtId) -> bool {
-    let is_derived = |it: ExprId| matches!(tree[it].ty.class(), TypeClass::Record | TypeClass::Unknown);
-    tree.expressions_in(statement).any(|(it, _)| match &tree[it].kind {
-        ExprKind::Assign { target, value, .. } => is_derived(*target) || is_derived(*value),
-        ExprKind::Opaque(operands) => operands.iter().any(|it| is_derived(it.0)),
-        _ => false,
-    })
+    tree.expressions_in(statement).any(|(it, _)| tree.may_be_defined_operation(it))
 }
 
 /// Whether a statement reads or writes elements of what it assigns other than through `is_same_element`.

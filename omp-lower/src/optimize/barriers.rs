@@ -9,7 +9,7 @@
 //! the last to arrive can run it at once. That publishes a loop's reductions and uses them in one barrier.
 
 use omp_ast::dependence::{Direction, footprint};
-use omp_ast::{Access, Attributes, CanonicalLoop, ConstructId, Jump, Sharing, StmtId, StmtKind};
+use omp_ast::{Access, Attributes, CanonicalLoop, ConstructId, Jump, Owner, Sharing, StmtId, StmtKind};
 use omp_ir::{ClauseKind, DirectiveKind, ScheduleKind, TokenRange};
 
 use super::{Context, Pass, each_leaf};
@@ -264,7 +264,7 @@ impl Context<'_> {
                         _ if rest.is_empty() && end => None,
                         Some(before) if before.is_empty() => None,
                         Some(before) if reaches_barrier && before.len() < MOST_STEPS && !after.is_empty() => {
-                            self.conflict(before, &after, threads)
+                            self.conflict(before, &after, threads, None)
                         }
                         _ => Some("the code around it is not analysed".to_owned()),
                     };
@@ -290,11 +290,11 @@ impl Context<'_> {
                     let is_closed = matches!(body.last(), Some(Step::Barrier(..)));
                     let is_fresh = is_closed && before.as_ref().is_some_and(Vec::is_empty);
                     self.remove(body, threads, is_fresh, Sequel::Round);
-                    let is_open =
-                        is_fresh && after.is_empty() && reaches_barrier && self.open_loop(counted, body, threads);
-                    // After a hoisted loop, the primary thread stores the last value of a variable from outside it.
-                    let is_local = self.tree[counted.variable].is_declared_in(self.tree[counted.statement].range);
-                    before = before.filter(|_| is_fresh && is_local && !is_open);
+                    if is_fresh && after.is_empty() && reaches_barrier {
+                        self.open_loop(counted, body, threads);
+                    }
+                    // A thread may test the loop's bound, or store its variable, after the last barrier in it.
+                    before = None;
                 }
             }
         }
@@ -316,8 +316,8 @@ impl Context<'_> {
     }
 
     /// Removes the last barrier of a loop in which no step of any round conflicts with one of another.
-    fn open_loop(&mut self, counted: &CanonicalLoop, body: &mut [Step<'_>], threads: Threads) -> bool {
-        let Some((Step::Barrier(construct, removed), steps)) = body.split_last_mut() else { return false };
+    fn open_loop(&mut self, counted: &CanonicalLoop, body: &mut [Step<'_>], threads: Threads) {
+        let Some((Step::Barrier(construct, removed), steps)) = body.split_last_mut() else { return };
         let code: Vec<_> = steps.iter().filter_map(Step::code).collect();
         // The dependence test compares two statements within one round, so no access may depend on the round.
         let is_alike = |code: &Code| !code.is_primary && !self.mentions(self.range_of(*code), counted.variable);
@@ -325,19 +325,24 @@ impl Context<'_> {
         **removed = has_no_barrier
             && code.len() < MOST_STEPS
             && code.iter().all(is_alike)
-            && self.conflict(&code, &code, threads).is_none();
+            && self.conflict(&code, &code, threads, Some(self.tree[counted.statement].range)).is_none();
         let outcome =
             if **removed { "barrier removed" } else { "barrier kept: one round of the loop may depend on another" };
         self.remark(Pass::RemoveBarriers, *construct, outcome);
-        **removed
     }
 
     fn mentions(&self, range: TokenRange, symbol: omp_ast::SymbolId) -> bool {
         self.uses(symbol).iter().any(|reference| range.contains(reference.token))
     }
 
-    /// Why one of `before` may not run beside one of `after`.
-    fn conflict(&self, before: &[Code], after: &[Code], threads: Threads) -> Option<String> {
+    /// Why one of `before` may not run beside one of `after`, perhaps in other `rounds` of a loop.
+    fn conflict(
+        &self,
+        before: &[Code],
+        after: &[Code],
+        threads: Threads,
+        rounds: Option<TokenRange>,
+    ) -> Option<String> {
         let pairs = before.iter().flat_map(|&first| after.iter().map(move |&second| (first, second)));
         pairs.filter(|(first, second)| !(first.is_primary && second.is_primary)).find_map(|(first, second)| {
             let passed = |from, to| self.originals(from).find(|&symbol| self.mentions(self.range_of(to), symbol));
@@ -345,10 +350,11 @@ impl Context<'_> {
                 return Some(format!("`{}` passes across it", self.tree[symbol].name));
             }
             let (footprint, statements) = (footprint(self.db, self.item), [first.statement, second.statement]);
-            let loops = self.matching_loops(first, second).unwrap_or_default();
+            let range = rounds.unwrap_or_else(|| self.range_of(first).cover(self.range_of(second)));
+            let loops = self.matching_loops(first, second, range).unwrap_or_default();
             let found = match threads {
                 Threads::Region(team) => footprint.between_threads(self.tree, team, statements, &loops),
-                Threads::Merged => footprint.between(self.tree, statements, &loops),
+                Threads::Merged => footprint.between_regions(self.tree, statements, &loops),
             };
             let crosses =
                 |directions: &[Direction]| loops.is_empty() || directions.iter().any(|&it| it != Direction::Equal);
@@ -362,17 +368,24 @@ impl Context<'_> {
         })
     }
 
-    /// The loops of two steps, in pairs, if each thread gets the same iterations of both.
-    fn matching_loops(&self, first: Code, second: Code) -> Option<Vec<[StmtId; 2]>> {
+    /// The loops of two steps, in pairs, if each thread gets the same iterations of both throughout `range`.
+    fn matching_loops(&self, first: Code, second: Code, range: TokenRange) -> Option<Vec<[StmtId; 2]>> {
         let tree = self.tree;
         let [(left, left_schedule), (right, right_schedule)] = [first.static_loop?, second.static_loop?];
         let [left, right] =
             [left, right].map(|it| self.analysis.facts[it].nest.as_ref().filter(|nest| nest.generator.is_none()));
-        let (left, right, range) = (&left?.loops, &right?.loops, self.range_of(first).cover(self.range_of(second)));
+        let (left, right) = (&left?.loops, &right?.loops);
+        // A private variable whose address is kept can change unseen. A change to a shared one is a conflict itself.
+        let changes = |it: &omp_ast::Reference| {
+            let is_private =
+                || self.analysis.owner(tree, first.static_loop.map(|it| it.0), it.symbol) != Owner::Original;
+            range.contains(it.token) && it.access.may_write()
+                || it.access == Access::Address && tree.addresses_outlive_calls() && is_private()
+        };
         let is_fixed = |operand| {
             tree.expressions_in(operand)
                 .filter_map(|(node, _)| tree.symbol_of(node))
-                .all(|symbol| !self.uses(symbol).iter().any(|it| range.contains(it.token) && it.access.may_write()))
+                .all(|symbol| !self.uses(symbol).iter().any(changes))
         };
         let same = |left: Option<_>, right: Option<_>| match (left, right) {
             (Some(left), Some(right)) => tree.same_expression(left, right) && is_fixed(left),

@@ -244,7 +244,7 @@ impl Context<'_> {
                     tree.is_library_function(callee) && tree[expression].ty.class() == TypeClass::Real
                 }
                 ExprKind::Opaque(_) | ExprKind::Statements(_) | ExprKind::Error => false,
-                _ => tree[expression].ty.class() != TypeClass::Unknown,
+                _ => tree[expression].ty.class() != TypeClass::Unknown && !tree.may_be_defined_operation(expression),
             },
         };
         let fits = range.end - range.start <= MOST_BETWEEN;

@@ -82,6 +82,42 @@ fn a_loop_keeps_its_last_barrier_only_if_rounds_meet() {
     };
     assert_eq!(rounds("a[i] += b[i];"), ["barrier removed"]);
     assert!(rounds("a[i + t] += 1;")[0].starts_with("barrier kept"));
+    for round in [
+        "@for schedule(dynamic)\nfor (int i = 0; i < 50; i++) a[i] += 1;",
+        "@single\ns++;",
+        "n--; @for\nfor (int i = 0; i < n; i++) a[i] += 1;",
+    ] {
+        let region = format!("@parallel firstprivate(n)\nfor (int t = 0; t < 9; t++) {{{round} }}");
+        check(Pass::RemoveBarriers, &region, "barrier kept");
+    }
+}
+
+#[test]
+fn barriers_stay_between_other_names_for_one_place() {
+    for (declaration, first, second) in [
+        ("union { char c[800]; double d[100]; } u;", "| u.d[i] = 1;", "| b[i] = u.c[i];"),
+        ("struct { union { int x, y; }; } u[101];", "| u[i].x = 1;", "| b[i] = u[i + 1].y;"),
+        ("struct { int x: 4, y: 4; } u[101];", "| u[i].x = 1;", "| u[i + 1].y = 1;"),
+        ("int *k = (int *)p;", "| p[i] = 1;", "| k[i] = 2;"),
+        ("", "| { double *restrict r = n > 1 ? a : b; r[i] = 1; }", "| s = a[i + 1];"),
+    ] {
+        let loops = format!("@for {first}@for {second}").replace('|', "\nfor (int i = 0; i < n; i++)");
+        check(Pass::RemoveBarriers, &format!("{declaration} @parallel\n{{{loops}\n}}"), "barrier kept");
+    }
+}
+
+#[test]
+fn barriers_stay_where_threads_differ_or_share_more_than_it_seems() {
+    for (body, barrier) in [
+        ("int me = who(); @barrier\nif (me == 0) s = 1; @barrier\nif (me != 0) b[me] = s;", 1),
+        ("double own; p = &own; @barrier\nown = 1; @barrier\nn = *p; @barrier", 1),
+        ("@single\nfor (j = 0; j < 9; j++) a[j] = 1; @single\nfor (j = 0; j < 9; j++) b[j] = 1;", 0),
+        ("for (int t = 0; t < n; t++) {unknown(); @barrier\n} @barrier @masked\nn++;", 0),
+    ] {
+        let remarks = remarks(Pass::RemoveBarriers, &format!("int j, who(void); @parallel\n{{{body}\n}}"));
+        let is_kept = remarks[barrier].starts_with("barrier kept") || remarks[barrier].contains("last thread");
+        assert!(is_kept, "{body}\n{remarks:?}");
+    }
 }
 
 #[test]
