@@ -129,6 +129,8 @@ pub struct Dispatch {
     pub stealing: bool,
     /// Whether it has `ordered` regions.
     pub ordered: bool,
+    /// Whether cancellation may take a thread to `finish` while chunks are left.
+    pub cancellable: bool,
     /// For a doacross loop, the number of iterations that its uncollapsed loops make in each logical iteration. An
     /// iteration is then named by two numbers: the logical iteration, and its place among those.
     pub doacross: Option<Expr>,

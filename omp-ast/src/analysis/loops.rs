@@ -29,6 +29,7 @@ pub(super) fn associate(tree: &Tree, id: ConstructId, analysis: &Analysis, facts
     } else if construct.has_loops() {
         let body = tree.leaves(id).last().and_then(|innermost| tree[innermost].body).unwrap_or(body);
         let (depth, clause) = depth(tree, construct)?;
+        let depth = depth.max(demanded_depth(tree, id));
         let nest = loop_nest(tree, body, depth).map_err(|refusal| {
             let message = format!("this affects {depth} loop{}", if depth == 1 { "" } else { "s" });
             refusal.map(|it| Box::new(it.with_label(clause.unwrap_or(construct.directive), message)))
@@ -72,6 +73,17 @@ fn depth(tree: &Tree, construct: &Construct) -> Result<(usize, Option<TokenRange
         depth = depth.max((count, Some(clause.range)));
     }
     Ok(depth)
+}
+
+/// How many loops the directives around a `reverse` or `interchange` want of it. It passes on those below its own.
+fn demanded_depth(tree: &Tree, id: ConstructId) -> usize {
+    let passes_on = matches!(tree[id].kind, DirectiveKind::Reverse | DirectiveKind::Interchange);
+    let demand = |outer: ConstructId| {
+        let wanted = depth(tree, &tree[outer]).ok()?.0.max(demanded_depth(tree, outer));
+        let nest = loop_nest(tree, tree[outer].body?, wanted).ok().filter(|nest| nest.generator == Some(id))?;
+        Some(wanted - nest.loops.len())
+    };
+    tree[id].parent.filter(|&outer| passes_on && tree[outer].has_loops()).and_then(demand).unwrap_or(0)
 }
 
 /// How deep into the source's nest the directives of an `apply` clause reach. Only the innermost generated loops have

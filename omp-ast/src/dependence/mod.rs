@@ -19,7 +19,7 @@ use solver::Relation;
 
 use crate::types::c;
 use crate::{
-    Access, Attributes, BinaryOp, ConstructId, Db, ExprKind, Item, Node, OpaqueKind, StmtId, StmtKind, Symbol,
+    Access, Attributes, BinaryOp, ConstructId, Db, ExprKind, Home, Item, Node, OpaqueKind, StmtId, StmtKind, Symbol,
     SymbolId, Tree, Type, TypeClass, UnaryOp,
 };
 
@@ -452,6 +452,12 @@ fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use;
                 .any(|step| !matches!(step, Step::Member(_) | Step::Through) && *step != Step::Element(0.into()))
             || footprint.is_set_in(first, range);
     }
+    let spans = |it: &Symbol| match it.home {
+        Home::Item { scope, .. } => {
+            it.has(Attributes::PARAMETER) || tree[scope].range.contains_range(range) && !it.is_declared_in(range)
+        }
+        _ => true,
+    };
     (0..2).all(|side| match (hops[side], &symbols[side].ty) {
         (0, _) if is_c => symbols[side].has(Attributes::STATIC) || footprint.exposed.contains(&[first, second][side]),
         (0, _) => {
@@ -464,7 +470,7 @@ fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use;
             let other = [first, second][1 - side];
             let is_given = tree[other].has(Attributes::PARAMETER) && !footprint.repointings.contains_key(&other);
             let is_apart = hops[1 - side] == 0 || hops[1 - side] == 1 && tree[other].ty.is_pointer() && is_given;
-            !(ty.qualifiers.contains(c::Qualifiers::RESTRICT) && is_apart) || symbols[side].is_declared_in(range)
+            !(ty.qualifiers.contains(c::Qualifiers::RESTRICT) && is_apart) || !spans(symbols[side])
         }
         _ => true,
     })

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use omp_ast::types::fortran::{Qualifiers, Type, Value};
 use omp_lower::code::{CaptureMode, Expr, RegionId, Stmt, Variable};
 
-use super::parcel::{holder, type_definition, with_any_length};
+use super::parcel::{allocatable_component, holder, type_definition, with_any_length};
 use super::printer::{Naming, Object, Presence, Printer};
 use super::region::{Dummy, Outline};
 use super::types::{Form, Numeric};
@@ -63,7 +63,7 @@ fn kept_type(dummy: &Dummy) -> Type {
     let mut ty = dummy.object.ty.clone();
     if matches!(dummy.mode, CaptureMode::Owned | CaptureMode::Shape) {
         if !ty.is_deferred() {
-            ty.qualifiers = ty.qualifiers & Qualifiers::POLYMORPHIC | Qualifiers::ALLOCATABLE;
+            ty = allocatable_component(ty);
         }
         return if dummy.length.is_some() && !dummy.object.ty.is_deferred() { holder(&ty) } else { ty };
     }

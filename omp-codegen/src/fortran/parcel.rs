@@ -80,9 +80,19 @@ pub fn holder(ty: &Type) -> Type {
     let mut ty = ty.clone();
     let is_small = ty.shape.is_none() && Numeric::of(&ty).is_some();
     if !ty.is_deferred() && !is_small && !ty.is_procedure() {
-        ty.qualifiers = ty.qualifiers & Qualifiers::POLYMORPHIC | Qualifiers::ALLOCATABLE;
+        ty = allocatable_component(ty);
     }
     with_any_length(ty)
+}
+
+/// `ty` as an allocatable component. A string's length is deferred: gfortran 12 gives one of fixed length its default
+/// value by writing through an undefined pointer.
+pub fn allocatable_component(mut ty: Type) -> Type {
+    ty.qualifiers = ty.qualifiers & Qualifiers::POLYMORPHIC | Qualifiers::ALLOCATABLE;
+    if let (omp_ast::types::fortran::Base::Character(parameters), None) = (&mut ty.base, &ty.shape) {
+        *parameters = (parameters.0, Value::Deferred).into();
+    }
+    ty
 }
 
 /// `ty`, with a length that is not constant deferred.

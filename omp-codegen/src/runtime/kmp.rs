@@ -50,6 +50,9 @@ const SCHEDULE_ORDERED: i64 = 32;
 const SCHEDULE_MONOTONIC: i64 = 1 << 29;
 const SCHEDULE_NONMONOTONIC: i64 = 1 << 30;
 
+/// The most iterations of a cancelled loop whose chunks are still fetched, which bounds the delay.
+const MOST_DRAINED: i64 = 1 << 24;
+
 const TASK_TIED: i64 = 1;
 const TASK_FINAL: i64 = 1 << 1;
 const TASK_PRIORITY: i64 = 1 << 5;
@@ -162,11 +165,15 @@ impl Runtime for Kmp {
             Expr::from(it.more).set(call(&__kmpc_dispatch_next_8, outputs).differs(0)),
             Expr::from(it.high).advance(1),
         ];
+        // libomp has a few buffers for loops, and reuses one only once every thread has seen that loop run out.
+        let drain = it
+            .cancellable
+            .then(|| it.count.clone().below(MOST_DRAINED).then(block![Stmt::While(it.more.into(), next.clone())]));
         Chunks {
             first: block![first, next.clone()],
             after_iteration: block![it.ordered.then(|| run(&__kmpc_dispatch_fini_8, []))],
             next,
-            finish: block![it.doacross.is_some().then(|| run(&__kmpc_doacross_fini, []))],
+            finish: block![drain, it.doacross.is_some().then(|| run(&__kmpc_doacross_fini, []))],
         }
     }
 

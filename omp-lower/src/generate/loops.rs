@@ -180,7 +180,9 @@ impl<'a> Generator<'a> {
             let more = self.code.declare(&mut first, "more", Scalar::Bool);
             let (kind, count, ordered) = (schedule.kind, range.length(), ordered.is_some() && doacross.is_none());
             let stealing = schedule.stealing && !monotonic;
-            let dispatch = Dispatch { kind, chunk, monotonic, stealing, ordered, doacross, count, low, high, more };
+            let cancellable = self.exits.contains_key(&construct);
+            let dispatch =
+                Dispatch { kind, chunk, monotonic, stealing, ordered, cancellable, doacross, count, low, high, more };
             let mut steps = self.runtime.dispatch(&mut self.code, &dispatch);
             steps.first.splice(0..0, first);
             Share { range: Range { low: &range.low + low, high: &range.low + high }, more: Some(more.into()), steps }

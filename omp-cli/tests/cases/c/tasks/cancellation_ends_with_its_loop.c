@@ -1,0 +1,23 @@
+// A cancelled loop leaves later ones whole, however often it happens. env: OMP_CANCELLATION=true
+#include <omp.h>
+#include <stdio.h>
+
+int main(void)
+{
+    int finished = 0;
+#pragma omp parallel num_threads(3)
+    for (int round = 0; round < 10; round++) {
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < 100; i++) {
+#pragma omp cancel for
+        }
+#pragma omp for reduction(+: finished)
+        for (int i = 0; i < 30; i++) {
+#pragma omp cancel for if(i < 0)
+            finished += omp_get_num_threads();
+        }
+    }
+    if (finished != 900)
+        printf("finished: %d\n", finished);
+    return finished != 900;
+}
