@@ -19,6 +19,7 @@ signatures! {
     fn __kmpc_cancel_barrier(Address, Int) -> Int;
     fn __kmpc_cancel(Address, Int, Int) -> Int;
     fn __kmpc_cancellationpoint(Address, Int, Int) -> Int;
+    fn kmp_get_cancellation_status(Int) -> Int;
     fn __kmpc_single(Address, Int) -> Int;
     fn __kmpc_end_single(Address, Int);
     fn __kmpc_copyprivate(Address, Int, Unsigned, Address, Address, Int);
@@ -50,6 +51,7 @@ const SCHEDULE_ORDERED: i64 = 32;
 const SCHEDULE_MONOTONIC: i64 = 1 << 29;
 const SCHEDULE_NONMONOTONIC: i64 = 1 << 30;
 
+const CANCEL_PARALLEL: i64 = 1;
 /// The most iterations of a cancelled loop whose chunks are still fetched, which bounds the delay.
 const MOST_DRAINED: i64 = 1 << 24;
 
@@ -135,7 +137,13 @@ impl Runtime for Kmp {
     fn barrier(&self, cancelled: Option<Block>) -> Block {
         match cancelled {
             None => block![run(&__kmpc_barrier, [])],
-            Some(cancelled) => block![Stmt::If(call(&__kmpc_cancel_barrier, []).differs(0), cancelled, Block::new())],
+            // `__kmpc_cancel_barrier` reads the request after the threads have left it, so a quick one's next `cancel`
+            // makes them disagree. Here all read it between two barriers.
+            Some(cancelled) => {
+                let is_cancelled = kmp_get_cancellation_status.call([CANCEL_PARALLEL.into()]).differs(0);
+                let leave = block![run(&__kmpc_cancel_barrier, []), cancelled];
+                block![self.barrier(None), Stmt::If(is_cancelled, leave, self.barrier(None))]
+            }
         }
     }
 
@@ -269,13 +277,14 @@ impl Runtime for Kmp {
 
     fn cancel(&self, construct: Cancellable, activate: Expr, cancelled: Block) -> Block {
         let kind = match construct {
-            Cancellable::Parallel => 1,
+            Cancellable::Parallel => CANCEL_PARALLEL,
             Cancellable::Loop => 2,
             Cancellable::Sections => 3,
             Cancellable::Taskgroup => 4,
         };
         // Threads that wait at a barrier learn of the cancellation only once all have arrived.
-        let meet = (construct == Cancellable::Parallel).then(|| run(&__kmpc_cancel_barrier, []));
+        let meet =
+            (construct == Cancellable::Parallel).then(|| block![self.barrier(None), run(&__kmpc_cancel_barrier, [])]);
         let cancelled = block![meet, cancelled];
         let [cancel, check] = [&__kmpc_cancel, &__kmpc_cancellationpoint]
             .map(|entry| block![Stmt::If(call(entry, [kind.into()]).differs(0), cancelled.clone(), Block::new())]);

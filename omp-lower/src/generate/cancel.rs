@@ -57,8 +57,6 @@ impl Generator<'_> {
         let is_region =
             |&outer: &ConstructId| matches!(self.tree[outer].kind, Parallel | Teams | Target | Task | Taskloop);
         let region = self.tree.ancestors(construct).skip(1).find(is_region);
-        let leave = region.and_then(|region| self.exits.get(&region)).map(|&exit| block![Stmt::Leave(exit)]);
-        // Only a barrier that observes cancellation ends that of the construct before it.
-        self.runtime.barrier(leave.or_else(|| self.exits.contains_key(&construct).then(Block::new)))
+        self.runtime.barrier(region.and_then(|region| self.exits.get(&region)).map(|&exit| block![Stmt::Leave(exit)]))
     }
 }

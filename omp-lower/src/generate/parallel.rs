@@ -60,7 +60,9 @@ impl<'a> Generator<'a> {
         if self.tree[construct].has(ClauseKind::Copyin) || environment.reads_what_it_writes() {
             environment.start.extend(self.runtime.barrier(None));
         }
-        let mut work = block![self.cancellable(construct, work), self.line(construct)];
+        // A thread that cancels may wait for the others, even those that meet no cancellation point.
+        let meet = self.exits.contains_key(&construct).then(|| self.runtime.barrier(Some(Block::new())));
+        let mut work = block![self.cancellable(construct, block![work, meet]), self.line(construct)];
         if self.tasks_use_copies(construct, &environment) {
             work.extend(self.runtime.barrier(self.exits.contains_key(&construct).then(Block::new)));
         }

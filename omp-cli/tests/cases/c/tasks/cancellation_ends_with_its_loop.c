@@ -1,4 +1,4 @@
-// A cancelled loop leaves later ones whole, however often it happens. env: OMP_CANCELLATION=true
+// A cancelled loop leaves later ones whole, and a region may be cancelled by one thread alone. env: OMP_CANCELLATION=true
 #include <omp.h>
 #include <stdio.h>
 
@@ -15,6 +15,17 @@ int main(void)
         for (int i = 0; i < 30; i++) {
 #pragma omp cancel for if(i < 0)
             finished += omp_get_num_threads();
+        }
+    }
+    for (int round = 0; round < 20; round++) {
+#pragma omp parallel num_threads(3)
+        {
+#pragma omp barrier
+            if (omp_get_thread_num() == round % 3) {
+#pragma omp cancel parallel
+#pragma omp atomic
+                finished++;
+            }
         }
     }
     if (finished != 900)
