@@ -470,7 +470,7 @@ fn may_alias(footprint: &Footprint, tree: &Tree, range: TokenRange, uses: [&Use;
             let other = [first, second][1 - side];
             let is_given = tree[other].has(Attributes::PARAMETER) && !footprint.repointings.contains_key(&other);
             let is_apart = hops[1 - side] == 0 || hops[1 - side] == 1 && tree[other].ty.is_pointer() && is_given;
-            !(ty.qualifiers.contains(c::Qualifiers::RESTRICT) && is_apart) || !spans(symbols[side])
+            !(ty.qualifiers.contains(c::Qualifiers::RESTRICT) && is_apart && spans(symbols[side]))
         }
         _ => true,
     })
