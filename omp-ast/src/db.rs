@@ -29,6 +29,11 @@ pub trait Db: salsa::Database {
         &[]
     }
 
+    /// Of the units that define the module `name`, the one nearest to `user`. A folder may hold several programs.
+    fn nearest_module_source(&self, name: Name, _user: SourceFile) -> Option<Unit> {
+        self.module_source(name)
+    }
+
     /// The project's units, in which procedures of other files are sought.
     fn units(&self) -> &[Unit] {
         &[]

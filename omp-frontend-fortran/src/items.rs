@@ -173,7 +173,11 @@ pub(crate) fn outer_declaration<'db>(db: &'db dyn Db, item: Item<'db>, symbol: &
             (*cut(db, unit).items.iter().find(is_it)?, symbol.name)
         }
         Home::Module { module, name, .. } => {
-            let home = if cut(db, unit).module(module).is_some() { unit } else { db.module_source(module)? };
+            let home = if cut(db, unit).module(module).is_some() {
+                unit
+            } else {
+                db.nearest_module_source(module, unit.file(db))?
+            };
             let items = cut(db, home).module(module)?;
             (items.procedure(name).unwrap_or(items.specification), name)
         }

@@ -111,7 +111,13 @@ impl Db for Database {
 
     #[cfg(feature = "fortran")]
     fn module_source(&self, name: Name) -> Option<Unit> {
-        crate::modules::sources(self, self.unit_list()).get(&name).copied()
+        crate::modules::sources(self, self.unit_list()).get(&name)?.first().copied()
+    }
+
+    #[cfg(feature = "fortran")]
+    fn nearest_module_source(&self, name: Name, user: SourceFile) -> Option<Unit> {
+        let nearness = |unit: &Unit| crate::workspace::shared_depth(unit.file(self).path(self), user.path(self));
+        crate::modules::sources(self, self.unit_list()).get(&name)?.iter().copied().rev().max_by_key(nearness)
     }
 
     #[cfg(not(feature = "fortran"))]

@@ -10,11 +10,14 @@ use rustc_hash::FxHashMap;
 use crate::database::Units;
 use crate::{Project, Unit};
 
-/// The first unit that defines each module. An edit that adds or removes no module leaves it equal.
+/// The units that define each module. An edit that adds or removes no module leaves it equal.
 #[salsa::tracked]
-pub(crate) fn sources(db: &dyn Db, units: Units) -> FxHashMap<Name, omp_ast::Unit> {
-    let units = units.units(db).iter().rev().filter(|unit| unit.language(db) == crate::Language::Fortran);
-    units.flat_map(|&unit| defined_modules(db, unit).iter().map(move |&name| (name, unit))).collect()
+pub(crate) fn sources(db: &dyn Db, units: Units) -> FxHashMap<Name, Vec<omp_ast::Unit>> {
+    let mut sources = FxHashMap::<_, Vec<_>>::default();
+    for &unit in units.units(db).iter().filter(|unit| unit.language(db) == crate::Language::Fortran) {
+        defined_modules(db, unit).iter().for_each(|&name| sources.entry(name).or_default().push(unit));
+    }
+    sources
 }
 
 impl Project {

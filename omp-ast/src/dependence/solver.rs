@@ -27,7 +27,11 @@ impl System {
         let width = self.0.iter().map(|(row, _)| row.len()).max().unwrap_or(1);
         let of = |relation| {
             let rows = self.0.iter().filter(move |it| it.1 == relation);
-            rows.map(|(row, _)| row.iter().copied().chain(std::iter::repeat(0)).take(width).collect::<Row>())
+            rows.map(|(row, _)| {
+                let mut padded = vec![0; width];
+                padded[..row.len()].copy_from_slice(row);
+                padded
+            })
         };
         let (equalities, splits): (Vec<_>, Vec<_>) = (of(Relation::Zero).collect(), of(Relation::NotZero).collect());
         for signs in 0..1u32 << splits.len().min(MAX_SPLITS) {
@@ -47,9 +51,18 @@ impl System {
 
 /// `a * left + b * right`. No result is `i64::MIN`, so each can be negated.
 pub(super) fn combine(left: &[i64], a: i64, right: &[i64], b: i64) -> Option<Row> {
-    let at = |row: &[i64], index: usize| row.get(index).copied().unwrap_or(0);
-    let column = |index| at(left, index).checked_mul(a)?.checked_add(at(right, index).checked_mul(b)?);
-    (0..left.len().max(right.len())).map(|index| column(index).filter(|&it| it != i64::MIN)).collect()
+    let mut row = vec![0; left.len().max(right.len())];
+    add_multiple(&mut row, left, a)?;
+    add_multiple(&mut row, right, b)?;
+    Some(row)
+}
+
+/// Adds `factor * other` to `row`, which is at least as long.
+fn add_multiple(row: &mut [i64], other: &[i64], factor: i64) -> Option<()> {
+    for (sum, term) in row.iter_mut().zip(other).filter(|it| *it.1 != 0) {
+        *sum = sum.checked_add(term.checked_mul(factor)?).filter(|&it| it != i64::MIN)?;
+    }
+    Some(())
 }
 
 fn divisor(row: &[i64]) -> Option<i64> {
@@ -59,6 +72,9 @@ fn divisor(row: &[i64]) -> Option<i64> {
         }
         a
     };
+    if row[1..].iter().any(|coefficient| coefficient.unsigned_abs() == 1) {
+        return Some(1);
+    }
     row[1..].iter().fold(0, |all, coefficient| gcd(all, coefficient.unsigned_abs())).try_into().ok()
 }
 
@@ -67,17 +83,22 @@ fn eliminate_equalities(mut equalities: Vec<Row>, inequalities: &mut [Row]) -> O
         match divisor(&row)? {
             0 if row[0] == 0 => continue,
             divisor if divisor == 0 || row[0] % divisor != 0 => return Some(false),
+            1 => {}
             divisor => row.iter_mut().for_each(|it| *it /= divisor),
         }
         let pivot = (1..row.len()).filter(|&it| row[it] != 0).min_by_key(|&it| row[it].unsigned_abs())?;
         // With a coefficient of one the unknown is solved for. Otherwise a change of variable shrinks the others.
-        let mut step: Row = row.iter().map(|it| it.checked_div(row[pivot])).collect::<Option<_>>()?;
+        let mut step = row.clone();
+        for coefficient in step.iter_mut().filter(|it| **it != 0) {
+            *coefficient = coefficient.checked_div(row[pivot])?;
+        }
         if row[pivot].unsigned_abs() != 1 {
             step[pivot] = 0;
             equalities.push(row);
         }
-        for other in equalities.iter_mut().chain(inequalities.iter_mut()) {
-            *other = combine(other, 1, &step, other[pivot].checked_neg()?)?;
+        for other in equalities.iter_mut().chain(inequalities.iter_mut()).filter(|other| other[pivot] != 0) {
+            let factor = other[pivot].checked_neg()?;
+            add_multiple(other, &step, factor)?;
         }
     }
     Some(true)
@@ -95,19 +116,38 @@ fn eliminate_inequalities(mut rows: Vec<Row>) -> Option<bool> {
         rows.retain(|row| row[1..].iter().any(|&it| it != 0));
         rows.sort_unstable_by(|a, b| (&a[1..], a[0]).cmp(&(&b[1..], b[0])));
         rows.dedup_by(|looser, tighter| looser[1..] == tighter[1..]);
-        let count = |column: usize, sign| rows.iter().filter(|row| row[column].signum() == sign).count();
-        let columns = (1..rows.first().map_or(0, Vec::len)).filter(|&it| count(it, 0) < rows.len());
-        let Some(column) = columns.min_by_key(|&it| count(it, 1) * count(it, -1)) else { return Some(true) };
-        if count(column, 0) + count(column, 1) * count(column, -1) > MAX_ROWS {
+        let Some(bounds) = drop_unbounded(&mut rows) else { return Some(true) };
+        let columns = (1..bounds.len()).filter(|&it| bounds[it] != [0, 0]);
+        let column = columns.min_by_key(|&it| bounds[it][0] * bounds[it][1])?;
+        let [lower, upper] = bounds[column];
+        if rows.len() - lower - upper + lower * upper > MAX_ROWS {
             return None;
         }
-        let mut next: Vec<_> = rows.iter().filter(|row| row[column] == 0).cloned().collect();
+        let mut next: Vec<_> = rows.extract_if(.., |row| row[column] == 0).collect();
         for lower in rows.iter().filter(|row| row[column] > 0) {
             for upper in rows.iter().filter(|row| row[column] < 0) {
                 next.push(combine(lower, upper[column].checked_neg()?, upper, lower[column])?);
             }
         }
         rows = next;
+    }
+}
+
+/// Drops the rows that an unknown with bounds on one side only can always satisfy. If any row is left, it tells how
+/// many bound each unknown from below and from above.
+fn drop_unbounded(rows: &mut Vec<Row>) -> Option<Vec<[usize; 2]>> {
+    loop {
+        let mut bounds = vec![[0; 2]; rows.first()?.len()];
+        for row in rows.iter() {
+            for (counts, &coefficient) in bounds.iter_mut().zip(row).filter(|it| *it.1 != 0) {
+                counts[usize::from(coefficient < 0)] += 1;
+            }
+        }
+        let before = rows.len();
+        rows.retain(|row| row.iter().zip(&bounds).skip(1).all(|(&it, counts)| it == 0 || !counts.contains(&0)));
+        if rows.len() == before {
+            return Some(bounds);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ trials![
     project_files_cannot_run_programs,
     what_is_missing_is_named_once,
     headers_are_found_in_the_project,
+    each_program_gets_its_own_module,
     a_baseline_survives_moved_lines,
     json_and_sarif_hold_places_and_fixes,
     codes_are_explained,
@@ -39,8 +40,8 @@ fn levels_come_from_the_manifest_flags_and_comments() {
     sandbox.refuse("ompkit check --allow missing-reducton", 2, "closest is `missing-reduction`");
     let allow = "ompkit: allow(task-race, missing-reduction)";
     sandbox.write("a.c", &(RACE.replace("#pragma", &format!("// {allow}\n#pragma")) + &RACE.replace("count", "again")));
-    sandbox.write("vendor/b.c", &RACE.replace("n++;", &format!("n++; /* {allow} */")));
-    sandbox.write("c.f", &format!("C     {allow}\nC$OMP PARALLEL\n      N = N + 1\nC$OMP END PARALLEL\n      END\n"));
+    sandbox.write("vendor/b.c", RACE.replace("n++;", &format!("n++; /* {allow} */")));
+    sandbox.write("c.f", format!("C     {allow}\nC$OMP PARALLEL\n      N = N + 1\nC$OMP END PARALLEL\n      END\n"));
     assert_eq!(findings(&sandbox, ""), ["a.c:10 error[missing-reduction]"]);
     sandbox.write("ompkit.toml", "denny = []");
     sandbox.refuse("ompkit check", 2, "unknown field `denny`");
@@ -112,11 +113,22 @@ fn headers_are_found_in_the_project() {
     assert!(sandbox.run("ompkit check").contains("`-I./x` or `-I./y`"));
 }
 
+fn each_program_gets_its_own_module() {
+    let program = "use m\n!$omp parallel\nn = n + 1\n!$omp end parallel\nend\n";
+    let sandbox = Sandbox::new(&[
+        ("a/m.f90", "module m\ninteger :: n\n!$omp threadprivate(n)\nend\n"),
+        ("a/p.f90", program),
+        ("b/m.f90", "module m\ninteger :: n\nend\n"),
+        ("b/p.f90", program),
+    ]);
+    assert_eq!(findings(&sandbox, ""), ["b/p.f90:3 warning[missing-reduction]"]);
+}
+
 fn a_baseline_survives_moved_lines() {
     let sandbox = Sandbox::new(&[("src/a.c", RACE)]);
     assert_eq!(sandbox.run("ompkit check --write-baseline known.json"), "");
     let moved = format!("\n\n{}", RACE.replace("  n++", "\tn ++"));
-    sandbox.write("src/a.c", &moved.replace("count", "renamed"));
+    sandbox.write("src/a.c", moved.replace("count", "renamed"));
     assert_eq!(sandbox.run("cd src; ompkit check --baseline ../known.json"), "");
     sandbox.write("src/a.c", &(RACE.replace("count", "copy") + &moved));
     assert_eq!(findings(&sandbox, "--baseline known.json"), ["src/a.c:4 warning[missing-reduction]"]);

@@ -10,6 +10,7 @@ trials![
     sharing_is_written_out,
     lists_are_completed_and_pruned,
     long_lists_are_continued,
+    line_numbers_stay_where_code_reads_them,
     clauses_hold_in_every_configuration,
     conditionals_inside_a_directive_survive,
     doubtful_directives_are_left,
@@ -118,6 +119,14 @@ fn long_lists_are_continued() {
         assert!(fixed.contains("default(none)") && fixed.contains("! all"), "{fixed}");
         assert_compiles(name, &fixed, "");
     }
+}
+
+fn line_numbers_stay_where_code_reads_them() {
+    let name = "long".repeat(20);
+    let program =
+        format!("int {name};\nvoid use(int);\nvoid f(void) {{\n#pragma omp parallel\n  use({name} + LAST);\n}}\n");
+    let lines = |last| fix("a.c", &program.replace("LAST", last), "--default-none").0.lines().count();
+    assert_eq!([lines("1"), lines("__LINE__")], [7, 6]);
 }
 
 fn clauses_hold_in_every_configuration() {

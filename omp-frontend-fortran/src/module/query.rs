@@ -84,7 +84,7 @@ pub(crate) fn locate(db: &dyn Db, user: Origin, request: Request) -> Option<Orig
         Origin::File(file, _) => file,
         Origin::Intrinsic(_) => return intrinsic,
     };
-    if let Some(unit) = db.module_source(name) {
+    if let Some(unit) = db.nearest_module_source(name, file) {
         return Some(Origin::Unit(unit));
     }
     // The host compiler's own copies of the intrinsic modules would only cost more to read.

@@ -36,7 +36,10 @@ pub(super) fn project(original: &Project, changes: &Changes, units: &[Unit]) -> 
         added.push(project.add(path, original.language(unit), original.config(unit)).ok());
         let modules = original.front_end(unit).layout(&original.db, unit.0).into_iter().flat_map(|it| &it.used_modules);
         needed.extend(
-            modules.filter_map(|it| original.db.module_source(it.name)).map(Unit).filter(|&it| seen.insert(it)),
+            modules
+                .filter_map(|it| original.db.nearest_module_source(it.name, unit.0.file(&original.db)))
+                .map(Unit)
+                .filter(|&it| seen.insert(it)),
         );
     }
     (project, added.into_iter().take(units.len()).flatten().collect())

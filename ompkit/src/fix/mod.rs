@@ -198,7 +198,8 @@ fn apply(project: &mut Project, fixes: &[Fix<Span>], originals: &mut Originals) 
         let old = text(project, file);
         if let Some(new) = splicer.apply(&old).ok().filter(|new| *new != old) {
             originals.entry(file).or_insert(old);
-            project.set_text(project.path(file).to_owned(), new);
+            let path = project.path(file).to_owned();
+            project.set_text(path, new);
             changed.insert(file);
         }
     }

@@ -73,7 +73,7 @@ impl Project {
     }
 
     fn specification(&self, from: Unit, module: Name) -> Option<Item<'_>> {
-        let units = [from].into_iter().chain(self.db.module_source(module).map(Unit));
+        let units = [from].into_iter().chain(self.db.nearest_module_source(module, from.0.file(&self.db)).map(Unit));
         let mut items = units.flat_map(|unit| &self.items(unit).items).copied();
         items.find(|it| it.kind(&self.db) == ItemKind::Declarations && it.module(&self.db) == Some(module))
     }

@@ -15,6 +15,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use search::Excludes;
 pub(crate) use search::identity;
+#[cfg(feature = "fortran")]
+pub(crate) use search::shared_depth;
 
 use crate::{Config, Error, FileId, Flags, Language, Project, Toolchain, Unit};
 

@@ -69,7 +69,7 @@ pub(super) fn files(folder: &Path, excludes: &Excludes) -> Vec<Result<PathBuf, E
 }
 
 /// How many components two paths start with in common.
-pub(super) fn shared_depth(a: &Path, b: &Path) -> usize {
+pub(crate) fn shared_depth(a: &Path, b: &Path) -> usize {
     a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 

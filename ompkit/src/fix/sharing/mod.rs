@@ -3,6 +3,8 @@
 //! The clauses must hold in every configuration, so each directive is looked at under several, and is left alone unless
 //! they agree.
 
+mod rewrite;
+mod vet;
 mod view;
 
 use omp_ast::edit::Edits;
@@ -246,7 +248,11 @@ impl<'a> Planner<'a> {
             (!names.is_empty()).then(|| format!("{}({})", view.keyword(&kind.to_string()), names.join(", ")))
         });
         let edited = view.remove(&mut edits, unused).and_then(|()| view.add(&mut edits, clauses.collect(), at_end));
-        let edits = edited.and_then(|()| edits.into_fix_edits()).map_err(|refusal| Obstacle::new(refusal.reason))?;
+        let mut edits =
+            edited.and_then(|()| edits.into_fix_edits()).map_err(|refusal| Obstacle::new(refusal.reason))?;
+        if view.must_keep_lines() {
+            edits.iter_mut().for_each(|edit| view.keep_lines(edit));
+        }
         Ok(Fix { title: "Make data sharing explicit".into(), safety: Safety::Safe, edits })
     }
 }
