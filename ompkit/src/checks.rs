@@ -14,7 +14,7 @@ pub fn codes() -> Vec<&'static Code> {
         omp_ir::CODES,
         omp_ast::CODES,
         check::CODES,
-        &[&crate::report::INACTIVE_DIRECTIVE, &crate::fix::SHARING_LEFT_IMPLICIT],
+        &[&crate::report::CARRIAGE_RETURNS, &crate::report::INACTIVE_DIRECTIVE, &crate::fix::SHARING_LEFT_IMPLICIT],
         #[cfg(feature = "c")]
         omp_frontend_c::CODES,
         #[cfg(feature = "fortran")]

@@ -86,7 +86,7 @@ fn describe(options: &CheckOptions, name: Option<&str>) -> Result<String, Error>
         return Ok(options.codes().into_iter().map(line).collect());
     };
     let code = options.code(name)?;
-    let [wrong, right] =
-        [code.wrong, code.right].map(|text| text.lines().map(|line| format!("    {line}\n")).collect::<String>());
+    let [wrong, right] = [code.wrong, code.right]
+        .map(|text| text.lines().map(|line| format!("    {}\n", line.replace('\r', "<CR>"))).collect::<String>());
     Ok(format!("{}[{}]\n\n{}\n\nWrong:\n\n{wrong}\nRight:\n\n{right}", code.severity, code.name, code.summary))
 }

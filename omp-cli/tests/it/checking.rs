@@ -14,6 +14,7 @@ trials![
     each_program_gets_its_own_module,
     a_baseline_survives_moved_lines,
     json_and_sarif_hold_places_and_fixes,
+    carriage_returns_alone_are_refused,
     codes_are_explained,
     explain_lists_attributes_barriers_and_maps,
 ];
@@ -153,6 +154,11 @@ fn json_and_sarif_hold_places_and_fixes() {
     });
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     assert_eq!(log["runs"][0]["tool"]["driver"]["rules"][0]["id"], result["ruleId"]);
+}
+
+fn carriage_returns_alone_are_refused() {
+    let sandbox = Sandbox::new(&[("a.c", &format!("// count\n{RACE}").replace('\n', "\r"))]);
+    sandbox.refuse("ompkit check", 1, "error[carriage-return-line-ends]");
 }
 
 fn codes_are_explained() {

@@ -2,7 +2,7 @@
 
 mod print;
 
-use omp_ast::{Analysis, Attributes, ConstructId, Owner, Rule, Sharing, SymbolId, Tree, Variable};
+use omp_ast::{Analysis, Attributes, Construct, ConstructId, Owner, Rule, Sharing, SymbolId, Tree, Variable};
 use omp_ir::{Category, ClauseKind, DirectiveKind, ImplicitBehavior, MapType};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -81,8 +81,10 @@ impl Explainer<'_> {
     pub fn explain(&self, span: Span) -> Explanation {
         let (tree, construct) = (self.tree, &self.tree[self.id]);
         let leaves = || tree.leaves(self.id).map(|leaf| &tree[leaf]);
-        let is_team = |kind| kind == DirectiveKind::Parallel;
-        let waits = leaves().any(|it| is_team(it.kind) || it.body.is_some() && it.ends_with_barrier());
+        // A `loop` that teams share has no team to wait for it.
+        let is_in_teams = |it: &Construct| it.parent.is_some_and(|outer| tree[outer].kind == DirectiveKind::Teams);
+        let has_barrier = |it: &Construct| it.body.is_some() && it.ends_with_barrier() && !is_in_teams(it);
+        let waits = leaves().any(|it| it.kind == DirectiveKind::Parallel || has_barrier(it));
         Explanation {
             construct: construct.name.spelling(tree.language),
             directive: tree.text(construct.directive),

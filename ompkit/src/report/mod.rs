@@ -5,6 +5,7 @@ mod comments;
 mod inactive;
 mod json;
 mod levels;
+mod line_ends;
 mod sarif;
 
 use std::fmt;
@@ -17,6 +18,7 @@ pub(crate) use inactive::INACTIVE_DIRECTIVE;
 pub(crate) use json::{Location, to_text};
 pub use levels::Level;
 use levels::Levels;
+pub(crate) use line_ends::CARRIAGE_RETURNS;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -147,6 +149,7 @@ impl Project {
     pub fn findings(&self, unit: Unit, options: &CheckOptions) -> Vec<Diagnostic> {
         let checks: Vec<_> = options.checks.iter().map(|check| &**check).collect();
         let mut diagnostics = self.check_with(unit, &checks);
+        diagnostics.extend(line_ends::check(self, self.file(unit)));
         excuse_missing_headers(&mut diagnostics);
         self.apply_levels(Some(unit), &mut diagnostics, options);
         diagnostics
