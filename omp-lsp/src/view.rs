@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use gen_lsp_types as lsp;
 use ompkit::{Diagnostic, Edit, FileId, Project, Severity, Span};
@@ -64,10 +65,10 @@ impl<'a> View<'a> {
             return Some(lsp::Location { uri: document.uri.clone(), range: document.lines.range(span.range) });
         }
         let mut stored = self.stored.borrow_mut();
-        if !stored.contains_key(&span.file) {
+        if let Entry::Vacant(entry) = stored.entry(span.file) {
             let path = Some(self.project.path(span.file)).filter(|path| path.is_file())?;
             let lines = Lines::stored(self.project.text(span.file)?, self.state.client.encoding);
-            stored.insert(span.file, (uri::from_path(path), lines));
+            entry.insert((uri::from_path(path), lines));
         }
         stored.get(&span.file).map(|(uri, lines)| lsp::Location { uri: uri.clone(), range: lines.range(span.range) })
     }

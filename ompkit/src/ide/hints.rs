@@ -71,7 +71,7 @@ fn implicit_clauses(directive: Directive<'_>) -> Vec<(String, String)> {
     // What a `target` copies in says more than that its inner leaves share the copy.
     let target = directive.leaves().find(|leaf| leaf.kind() == DirectiveKind::Target);
     let mut variables = directive.variables();
-    variables.retain(|it| !is_listed(it) && !(it.sharing == Sharing::Shared && target.is_some()));
+    variables.retain(|it| !(is_listed(it) || it.sharing == Sharing::Shared && target.is_some()));
     let kinds = [Sharing::Shared, Sharing::Firstprivate, Sharing::Private, Sharing::Lastprivate, Sharing::Linear];
     let clause = |sharing: Sharing| {
         let (names, reasons): (Vec<_>, Vec<_>) = variables
