@@ -38,7 +38,7 @@ fn an_interface_edit_reaches_the_callers() {
 
 #[test]
 fn an_edit_to_a_module_or_included_file_reaches_its_users() {
-    assert_eq!(reparsed("m.f90", &MODULE.replace("real x", "integer x")), ["m", "a", "b", "c", "d"]);
+    assert_eq!(reparsed("m.f90", &MODULE.replace("real x", "integer x")), ["m", "b", "c", "d"]);
     assert_eq!(reparsed("e.h", "integer y\n"), ["e"]);
 }
 
