@@ -65,7 +65,7 @@ impl<'p> Transcript<'p> {
         check_conditionals(self.node, &page.text[start..end])?;
         let mut gaps = Vec::new();
         let mut from = start;
-        for bytes in atoms.iter().map(|it| it.bytes.clone()).chain([end..end]) {
+        for bytes in atoms.iter().map(|it| it.bytes.clone()).chain(std::iter::once(end..end)) {
             gaps.push(from..bytes.start.max(from));
             from = bytes.end.max(from);
         }
