@@ -11,7 +11,7 @@
 //! let unit = project.add_text("f.f90", text)?;
 //! for directive in project.find::<Directive>(unit) {
 //!     let variables: Vec<_> = directive.variables().iter().map(ToString::to_string).collect();
-//!     assert_eq!(variables, ["i: private", "n: shared", "a: shared"]);
+//!     assert_eq!(variables, ["n: shared", "a: shared", "i: private"]);
 //!     for counted in directive.find::<Loop>() {
 //!         assert_eq!(counted.bound().text(), "n");
 //!     }
