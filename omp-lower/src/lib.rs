@@ -1,6 +1,6 @@
 //! Canonical form, optimisation and outlining of OpenMP constructs.
 //!
-//! An item's constructs are first put in [`canonical`] form. From that comes threaded [`code`], in which each
+//! An item's constructs are first put in [`canonical`](mod@canonical) form. From that comes threaded [`code`], in which each
 //! construct is lowered once, to the abstract operations of a [`Runtime`].
 
 pub mod canonical;
