@@ -38,11 +38,23 @@ pub struct Config {
     pub version: Option<Version>,
     /// The value of `-std=`.
     pub standard: Option<SmolStr>,
+    /// `-fshort-enums`.
+    pub short_enums: bool,
+    /// Whether an option such as `-fpack-struct` changes where the members of C structures lie.
+    pub unusual_layout: bool,
     /// Options that only Fortran has.
     pub fortran: FortranConfig,
 }
 
 impl Config {
+    /// The value of one of the host compiler's macros, if it starts with a decimal number.
+    pub fn predefined_number(&self, name: &str) -> Option<u32> {
+        let line = format!("#define {name} ");
+        let rest = &self.predefined[memchr::memmem::find(&self.predefined, line.as_bytes())? + line.len()..];
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        str::from_utf8(&rest[..digits]).ok()?.parse().ok()
+    }
+
     /// The preprocessor's share of these settings. It copies them, so keep the result in a query.
     pub fn preprocessor(&self, language: Language) -> omp_cpp::Config {
         let mut definitions = self.predefined.clone();
@@ -102,6 +114,8 @@ pub struct FortranConfig {
     pub default_real_8: bool,
     /// `-fdefault-double-8`.
     pub default_double_8: bool,
+    /// An option such as `-freal-4-real-8` or `-fno-automatic`, under which lowered code would mean something else.
+    pub unsupported_option: Option<SmolStr>,
     /// `-fimplicit-none`.
     pub implicit_none: bool,
 }

@@ -5,7 +5,7 @@ mod fortran;
 mod openmp;
 pub mod runtime;
 
-use omp_ast::{Db, Unit};
+use omp_ast::{Config, Db, Unit};
 use omp_ir::{Code, Diagnostic, Language, Severity, Span};
 use omp_lower::Options;
 pub use openmp::{emit_openmp, portable};
@@ -53,8 +53,21 @@ pub enum LargeLocals {
 
 /// Lowers `unit` and writes it without its directives. [`omp_ast::diagnostics`] must have found no error in it.
 pub fn emit(db: &dyn Db, unit: Unit, options: &Options, markers: LineMarkers, locals: LargeLocals) -> Emitted {
-    match unit.language(db) {
+    // Lowering and printing recurse through nested constructs, and the deepest that are allowed take megabytes.
+    let mut emitted = stacker::maybe_grow(6 << 20, 32 << 20, || match unit.language(db) {
         Language::C => c::emit(db, unit, options, markers),
         Language::Fortran => fortran::emit(db, unit, options, markers, locals),
+    });
+    if let Some(reason) = emitted.text.as_ref().and_then(|_| unfit_host(unit.settings(db).config(db))) {
+        emitted.diagnostics.push(Diagnostic::new(&CANNOT_EMIT, Span::new(unit.file(db).id(db), 0, 0), reason));
     }
+    emitted
+}
+
+/// Why the host compiler would not give lowered code the meaning that it was written for.
+fn unfit_host(config: &Config) -> Option<String> {
+    let narrow = config.predefined_number("__SIZEOF_POINTER__").filter(|&size| size != 8);
+    let narrow = narrow.map(|size| format!("lowered code needs a 64-bit target, and pointers here have {size} bytes"));
+    let option = config.fortran.unsupported_option.as_ref();
+    narrow.or_else(|| option.map(|it| format!("cannot lower under `{it}`, which changes what declarations mean")))
 }

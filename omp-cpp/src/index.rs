@@ -75,6 +75,20 @@ pub(crate) enum Keyword {
     Unknown,
 }
 
+/// A carriage return that ends a line for compilers alone, where that would hide a directive from ompkit.
+fn bare_return(text: &[u8]) -> Option<Fault> {
+    let is_one_line = memchr::memchr(b'\n', text.trim_ascii_end()).is_none();
+    let at = memchr::memchr_iter(b'\r', text).find(|&at| {
+        let next = text[at + 1..].iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+        next.is_some_and(|&next| next == b'#' || is_one_line && !matches!(next, b'\r' | b'\n'))
+    })? as u32;
+    Some(Fault {
+        start: at,
+        end: at + 1,
+        message: "a line ends in a bare carriage return; save the file with LF or CRLF",
+    })
+}
+
 /// Indexes a C file.
 pub fn lex(text: Arc<[u8]>) -> Lexed {
     Lexed::new(text.clone(), text, false)
@@ -91,6 +105,7 @@ impl Lexed {
         if text.len() <= MAX_FILE_BYTES {
             scanner.find_directives();
             scanner.link_conditionals();
+            scanner.faults.extend(bare_return(&text));
         }
         let guard = scanner.guard();
         let Scanner { directives, faults, .. } = scanner;

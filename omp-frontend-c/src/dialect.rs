@@ -1,7 +1,7 @@
 //! The version of C and the sizes of its types, as the host compiler's predefined macros tell them.
 
-use omp_ast::TypeClass;
 use omp_ast::types::c::{Arithmetic, Kind, Type};
+use omp_ast::{Config, TypeClass};
 use omp_ir::Name;
 
 use crate::keyword::Availability;
@@ -15,6 +15,10 @@ pub(crate) struct Dialect {
     pub pointer_size: u8,
     /// `wchar_t`.
     pub wide_character: Basic,
+    /// Whether an enumeration is no larger than its values need.
+    pub short_enums: bool,
+    /// Whether structures are not laid out by the usual rules.
+    pub unusual_layout: bool,
     basics: [Arithmetic; Basic::ALL.len()],
 }
 
@@ -51,9 +55,9 @@ basics! {
 }
 
 impl Dialect {
-    /// Reads `predefined`, the output of `-dM -E`. What it leaves open is as for GNU C17 on x86-64.
-    pub fn new(predefined: &[u8], standard: Option<&str>) -> Self {
-        let number = |name: &str| macro_value(predefined, name);
+    /// What `config` leaves open is as for GNU C17 on x86-64.
+    pub fn new(config: &Config) -> Self {
+        let (number, standard) = (|name: &str| config.predefined_number(name), config.standard.as_deref());
         let version = number("__STDC_VERSION__").unwrap_or_else(|| standard.map_or(201710, version_of));
         let strict = number("__STRICT_ANSI__").is_some() || standard.is_some_and(|it| !it.starts_with("gnu"));
         let mut keywords = Availability::ALWAYS;
@@ -73,7 +77,15 @@ impl Dialect {
         basics[Basic::UnsignedLong as usize].size = basics[Basic::Long as usize].size;
         basics[Basic::LongDouble as usize].size = size("__SIZEOF_LONG_DOUBLE__", 16);
         let wide_character = if size("__SIZEOF_WCHAR_T__", 4) == 2 { Basic::UnsignedShort } else { Basic::Int };
-        Self { keywords, pointer_size: size("__SIZEOF_POINTER__", 8), wide_character, basics }
+        let Config { short_enums, unusual_layout, .. } = *config;
+        Self {
+            keywords,
+            pointer_size: size("__SIZEOF_POINTER__", 8),
+            wide_character,
+            short_enums,
+            unusual_layout,
+            basics,
+        }
     }
 
     #[inline]
@@ -94,15 +106,8 @@ impl Dialect {
 
     /// Whether types are aligned as on the 64-bit targets, the only rules known here.
     pub fn has_known_layout(&self) -> bool {
-        self.pointer_size == 8
+        self.pointer_size == 8 && !self.unusual_layout
     }
-}
-
-fn macro_value(predefined: &[u8], name: &str) -> Option<u32> {
-    let line = format!("#define {name} ");
-    let rest = &predefined[memchr::memmem::find(predefined, line.as_bytes())? + line.len()..];
-    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    str::from_utf8(&rest[..digits]).ok()?.parse().ok()
 }
 
 fn version_of(standard: &str) -> u32 {

@@ -43,8 +43,7 @@ fn preprocessor_config(db: &dyn Db, settings: Settings) -> omp_cpp::Config {
 
 #[salsa::tracked]
 fn dialect(db: &dyn Db, settings: Settings) -> Arc<Dialect> {
-    let config = settings.config(db);
-    Arc::new(Dialect::new(&config.predefined, config.standard.as_deref()))
+    Arc::new(Dialect::new(settings.config(db)))
 }
 
 /// What units have in common if they can share a prelude.

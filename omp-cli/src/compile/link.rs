@@ -4,17 +4,21 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ompkit::{Error, Runtime};
+use ompkit::{Argument, Error, Runtime};
 
 use super::support::SupportFiles;
-use super::{Driver, Mode, joined};
+use super::{Driver, Mode, joined, mix, objects};
 
 impl Driver<'_> {
-    pub(super) fn with_runtime(&self, mut line: Vec<OsString>) -> Result<Vec<OsString>, Error> {
+    /// Completes `line`, which links the files among `arguments`.
+    pub(super) fn with_runtime(&self, mut line: Vec<OsString>, arguments: &[Argument]) -> Result<Vec<OsString>, Error> {
         let flags = self.flags();
         if self.mode != Mode::Link || ["-r", "-nostdlib", "-nodefaultlibs"].iter().any(|name| flags.has(name)) {
             return Ok(line);
         }
+        let objects = objects::read(arguments, &flags.paths("-L"));
+        mix::refuse_wrong(&objects, flags.support)?;
+        line.extend(mix::lock_aliases(&objects));
         if flags.has("-x") {
             line.extend(["-x".into(), "none".into()]);
         }

@@ -7,6 +7,8 @@ mod dependencies;
 mod foreign;
 mod fortran;
 mod link;
+mod mix;
+mod objects;
 mod preprocessed;
 mod scratch;
 mod source;
@@ -67,7 +69,9 @@ impl Driver<'_> {
         }
         self.refuse_overwriting()?;
         match sources[..] {
-            [] => self.host(self.with_runtime(words(&arguments))?),
+            [] => self.link(&arguments),
+            // What the link needs depends on the symbols of a Fortran object.
+            [_] if self.mode == Mode::Link && self.has_fortran() => self.compile_each(arguments, &sources),
             [index] => self.compile(arguments, index, self.mode == Mode::Link),
             _ if self.mode != Mode::Link && self.flags().output().is_some() => {
                 Err(Error::Usage("`-o` cannot name the outputs of several sources".into()))
@@ -130,7 +134,8 @@ impl Driver<'_> {
                     let prefix = joined(&[self.flags().output().map_or("a".as_ref(), Path::as_os_str), "-".as_ref()]);
                     line.extend(Flags::parse(["-dumpdir".into(), prefix])?.arguments);
                 }
-                arguments[index].words = vec![object.into()];
+                let (words, role) = (vec![object.clone().into()], Role::Input(SourceKind::Other));
+                arguments[index] = Argument { words, name: "", value: object.into(), role };
             }
             let status = self.compile(line, position, false)?;
             if status != Status::Success {
@@ -141,7 +146,15 @@ impl Driver<'_> {
             return Ok(outcome);
         }
         arguments.retain(|argument| !matches!(argument.role, Role::Language | Role::Preprocessor | Role::Dependencies));
-        self.host(self.with_runtime(words(&arguments))?)
+        self.link(&arguments)
+    }
+
+    fn has_fortran(&self) -> bool {
+        self.flags().inputs().any(|(_, kind)| kind.language() == Some(Language::Fortran))
+    }
+
+    fn link(&self, arguments: &[Argument]) -> Result<Status, Error> {
+        self.host(self.with_runtime(words(arguments), arguments)?)
     }
 
     /// Runs `line`, whose only source is the argument at `index`.
@@ -163,7 +176,7 @@ impl Driver<'_> {
         let prints_text = self.mode == Mode::Preprocess && !self.flags().has("-M") && !self.flags().has("-MM");
         let status = match &source.copy {
             Some(copy) if prints_text => self.preprocess_copy(line, copy, &source.path)?,
-            _ => self.host(if link { self.with_runtime(line)? } else { line })?,
+            _ => self.host(if link { self.with_runtime(line, &self.flags().arguments)? } else { line })?,
         };
         if status == Status::Success {
             dependencies.map_or(Ok(()), |dependencies| dependencies.publish(self, &source))?;

@@ -58,8 +58,12 @@ impl Driver<'_> {
         }
         let from_stdin = || project.text(project.file(unit)).filter(|_| path == "-").map(Vec::from);
         source.is_lowered_fortran = language == Language::Fortran && lowered.text.is_some();
+        let is_lowered = lowered.text.is_some();
         if let Some(text) = lowered.text.or_else(from_stdin) {
             self.write_copy(&mut source, unit, &text)?;
+        }
+        if is_lowered {
+            source.after.extend(self.marks(unit)?);
         }
         Ok(Ok(source))
     }

@@ -18,8 +18,13 @@ trials![
     vector_maths_survives,
     a_damaged_or_unwritable_cache_changes_nothing,
     an_interrupted_run_leaves_nothing,
+    a_full_disk_loses_nothing,
     every_runtime_links,
     fortran_modules_across_files,
+    objects_for_another_runtime_or_device_are_refused,
+    native_users_of_threadprivate_variables_are_refused,
+    fortran_shares_named_criticals,
+    options_that_change_sizes_are_followed_or_refused,
 ];
 
 fn every_mode_names_its_output_as_gcc_does() {
@@ -189,4 +194,64 @@ fn fortran_modules_across_files() {
     assert!(sandbox.read("teams.d").starts_with("m/teams.mod teams.o: teams.F90"), "{}", sandbox.read("teams.d"));
     assert_eq!(sandbox.run("find . -name '*.mod'"), "./m/teams.mod\n");
     assert_eq!(Sandbox::new(&MODULE).run("ompkit fc teams.F90 user.f90; ./a.out"), "3\n");
+}
+
+fn objects_for_another_runtime_or_device_are_refused() {
+    let target = "int f(int x) {\n#pragma omp target map(x)\nx++;\nreturn x;\n}\n";
+    let sandbox = Sandbox::new(&[("a.c", TEAM_C), ("b.f90", TEAM_FORTRAN), ("t.c", target)]);
+    sandbox.run("ompkit cc -c a.c t.c -fPIC; ompkit fc -c --runtime=serial b.f90; ar rc libb.a b.o; ompkit cc -shared t.o -o libt.so");
+    sandbox.refuse("ompkit cc --runtime=kmp a.o", 2, "a.o was compiled with --runtime=gomp");
+    sandbox.refuse("ompkit fc -L. -lb", 2, "libb.a(b.o) was compiled with --runtime=serial");
+    sandbox.refuse("ompkit cc --device=emulated a.c -L. -lt", 2, "libt.so was compiled with --device=host");
+    sandbox.refuse("gcc -fopenmp -c t.c; ompkit cc --device=emulated a.o t.o", 2, "t.o was not compiled by ompkit");
+    assert_eq!(sandbox.run("ompkit cc --device=emulated a.o; ./a.out; ompkit cc a.o t.o; ./a.out"), "3\n3\n");
+}
+
+fn native_users_of_threadprivate_variables_are_refused() {
+    let sandbox = Sandbox::new(&[
+        ("m.f90", "module m\ninteger :: own = 1, common = 2\n!$omp threadprivate(own)\nend module\n"),
+        ("a.f90", "use m\nprint '(i0)', own\nend\n"),
+        ("b.f90", "use m\nprint '(i0)', common\nend\n"),
+    ]);
+    sandbox.run("ompkit fc -c m.f90; gfortran -fopenmp -c a.f90 b.f90");
+    sandbox.refuse("ompkit fc m.o a.o", 2, "uses the threadprivate `own` of module `m`");
+    assert_eq!(sandbox.run("ompkit fc m.o b.o; ./a.out; ompkit fc m.o a.f90; ./a.out"), "2\n1\n");
+}
+
+fn fortran_shares_named_criticals() {
+    let c = "#include <sched.h>\nvoid bump_(volatile int *total) {\n#pragma omp critical(sum)\n\
+        { int old = *total; sched_yield(); *total = old + 1; }\n}\nvoid yield_(void) { sched_yield(); }\n";
+    let fortran = "integer, volatile :: total\ninteger :: old\ntotal = 0\n!$omp parallel do num_threads(4) private(old)\n\
+        do i = 1, 100\ncall bump(total)\n!$omp critical(SUM)\nold = total\ncall yield\ntotal = old + 1\n\
+        !$omp end critical(SUM)\nend do\nif (total /= 200) stop 1\nend\n";
+    let sandbox = Sandbox::new(&[("c.c", c), ("f.f90", fortran)]);
+    sandbox.run("ompkit cc -fPIC -shared c.c -o libc1.so; ompkit fc f.f90 ./libc1.so; ./a.out");
+    sandbox.run("gcc -fopenmp -c c.c; ompkit fc -c f.f90; ompkit fc f.o c.o; ./a.out");
+    sandbox.run("ompkit cc -c c.c; ompkit fc f.o c.o; ./a.out");
+}
+
+fn options_that_change_sizes_are_followed_or_refused() {
+    let text = "enum e { A, B };\nstruct s { char c;\n#pragma omp nothing\nlong l; };\nint main(void) {\n\
+        enum e all[4] = { A }; char a[sizeof(enum e)], b[sizeof(struct s)]; int wrong = 0;\n\
+        #pragma omp parallel num_threads(4) private(a, b) reduction(+: wrong)\n{\n\
+        wrong += sizeof a != sizeof(enum e) || sizeof b != sizeof(struct s);\n\
+        #pragma omp atomic write\nall[1] = -1;\n}\nreturn wrong || all[2] != A;\n}\n";
+    let sandbox = Sandbox::new(&[("a.c", text), ("b.f90", TEAM_FORTRAN), ("plain.c", "int x;\n")]);
+    for option in ["-fshort-enums", "-fpack-struct", "-fpack-struct=2"] {
+        sandbox.run(&format!("ompkit cc -O1 {option} a.c; ./a.out"));
+    }
+    sandbox.refuse("ompkit fc -freal-4-real-8 -c b.f90", 1, "cannot lower under `-freal-4-real-8`");
+    sandbox.refuse("ompkit fc -fno-automatic -c b.f90", 1, "cannot lower under `-fno-automatic`");
+    if cfg!(target_arch = "x86_64") {
+        sandbox.refuse("ompkit cc -m32 -c plain.c; ompkit cc -m32 -c a.c", 1, "needs a 64-bit target");
+    }
+}
+
+fn a_full_disk_loses_nothing() {
+    let sandbox = Sandbox::new(&[("a.c", TEAM_C), ("old.c", "old")]);
+    sandbox.run("ompkit cc -c a.c; rm a.o");
+    for command in ["lower a.c -o old.c", "cc -c a.c"] {
+        sandbox.refuse(&format!("trap '' XFSZ; ulimit -f 0; ompkit {command}"), 2, "cannot write");
+    }
+    assert_eq!(sandbox.run("ls -A; cat old.c"), "a.c\nold.c\nold");
 }

@@ -30,6 +30,7 @@ fn files_as_people_save_them() {
     let sandbox = Sandbox::new(&[]);
     sandbox.write("a \"b\\.c", text);
     sandbox.run("ompkit lower a*.c -o plain.c; gcc -Wall -Werror plain.c -lgomp; ./a.out");
+    sandbox.refuse("cat a*.c | tr -d '\\n' > old.c; ompkit cc old.c", 1, "bare carriage return");
 }
 
 fn lines_of_generated_code_stay_with_the_directive() {

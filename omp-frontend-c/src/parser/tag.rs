@@ -119,8 +119,11 @@ impl Parser<'_> {
         match self.token.kind {
             TokenKind::Semicolon => return self.eat(TokenKind::Semicolon),
             TokenKind::PragmaStart => {
-                self.expected("a member");
-                self.seek(self.after_pragma(self.position));
+                let end = self.after_pragma(self.position);
+                if end != self.position + 3 || self.token_at(self.position + 1).text != "nothing" {
+                    self.expected("a member");
+                }
+                self.seek(end);
                 return true;
             }
             _ if self.keyword_at(self.after_attributes(self.position)) == Some(Keyword::StaticAssert) => {
@@ -189,7 +192,7 @@ impl Parser<'_> {
             self.close_list();
             self.attributes(&mut effects);
         }
-        let smallest = if effects.placement.packed { 1 } else { 4 };
+        let smallest = if effects.placement.packed || self.dialect.short_enums { 1 } else { 4 };
         let known =
             base.unwrap_or_else(|| self.integer_holding(bounds?, smallest)).filter(|_| effects.retype.is_none());
         let underlying = known.unwrap_or(self.dialect.arithmetic(Basic::Int));

@@ -81,7 +81,13 @@ const OPTIONS: &[(Role, Value, &[&str])] = &[
         Value::Joined,
         &["-std=", "--std=", "-O", "-ffixed-line-length", "-ffree-line-length", "-fmax-stack-var-size="],
     ),
-    (Role::General, Value::Joined, &["-gcc-toolchain=", "-Wp,"]),
+    (
+        Role::General,
+        Value::None,
+        &["-fshort-enums", "-fno-short-enums", "-mms-bitfields", "-mno-ms-bitfields", "-fno-lto"],
+    ),
+    (Role::General, Value::Joined, &["-fdefault-real-1", "-freal-4-real-", "-freal-8-real-", "-finteger-4-integer-"]),
+    (Role::General, Value::Joined, &["-fpack-struct", "-flto", "-gcc-toolchain=", "-Wp,"]),
     (
         Role::General,
         Value::Either,

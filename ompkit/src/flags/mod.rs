@@ -81,6 +81,11 @@ impl Flags {
         self.arguments.iter().filter(move |argument| argument.name == name).map(|argument| &*argument.value)
     }
 
+    /// Whether the option `on` is given, and not undone by a later `off`.
+    pub fn is_on(&self, on: &str, off: &str) -> bool {
+        self.arguments.iter().rfind(|it| it.name == on || it.name == off).is_some_and(|it| it.name == on)
+    }
+
     /// The words of the arguments whose role is `wanted`.
     pub fn words(&self, wanted: impl Fn(Role) -> bool) -> impl Iterator<Item = &OsString> {
         self.arguments.iter().filter(move |argument| wanted(argument.role)).flat_map(|argument| &argument.words)
@@ -158,6 +163,8 @@ impl Flags {
             system_folders,
             openmp_folders: Vec::new(),
             standard,
+            short_enums: self.is_on("-fshort-enums", "-fno-short-enums"),
+            unusual_layout: self.has("-fpack-struct") || self.is_on("-mms-bitfields", "-mno-ms-bitfields"),
             has_devices: self.support.device != crate::Device::Host,
             version: self.version,
             fortran: if kind.language() == Some(Language::Fortran) {
@@ -191,6 +198,13 @@ impl Flags {
                 "-fdefault-integer-8" => config.default_integer_8 = true,
                 "-fdefault-real-8" => config.default_real_8 = true,
                 "-fdefault-double-8" => config.default_double_8 = true,
+                "-fno-automatic"
+                | "-fdefault-real-1"
+                | "-freal-4-real-"
+                | "-freal-8-real-"
+                | "-finteger-4-integer-" => {
+                    config.unsupported_option = Some(format!("{name}{}", value.display()).into());
+                }
                 "-fimplicit-none" => config.implicit_none = true,
                 _ => {}
             }

@@ -4,6 +4,7 @@ mod checks;
 mod dependence;
 mod editing;
 mod incremental;
+mod limits;
 mod lowered_c;
 mod passes;
 mod project;
