@@ -188,14 +188,27 @@ impl Bridge<'_, '_> {
 
     /// The intrinsic procedure that a Fortran reduction names under another name, through `use`.
     fn renamed_intrinsic(&mut self, clause: &Clause<ExprId>, place: Place) -> Option<ReductionIdentifier> {
-        let identifier = clause.identifier().filter(|_| self.options.language == Language::Fortran)?;
-        let key = (DirectiveKind::DeclareReduction, ReductionIdentifier::Name(identifier.name));
-        let outer = self.declared.outer.take().unwrap_or_else(|| self.read_outer_declarations());
-        let is_declared =
-            self.declared.outer.insert(outer).contains_key(&key) || self.declared.local.contains_key(&key);
-        let name = (!is_declared).then(|| self.quietly(|bridge| bridge.parser.expression(identifier.range, place)))?;
-        let tree = self.tree();
-        let symbol = &tree[tree.symbol_of(name)?];
+        if self.options.language != Language::Fortran {
+            return None;
+        }
+        let symbol = match clause.identifier() {
+            Some(identifier) => {
+                let key = (DirectiveKind::DeclareReduction, ReductionIdentifier::Name(identifier.name));
+                let outer = self.declared.outer.take().unwrap_or_else(|| self.read_outer_declarations());
+                let is_declared =
+                    self.declared.outer.insert(outer).contains_key(&key) || self.declared.local.contains_key(&key);
+                let name = (!is_declared).then(|| self.quietly(|it| it.parser.expression(identifier.range, place)))?;
+                self.tree().symbol_of(name)?
+            }
+            // Looking `min` up would declare it implicitly, so only a meaning that the item already has counts.
+            None => {
+                let written = Keyword::from(clause.keyword::<ReductionOperator>()?).spelling(Language::Fortran);
+                let is_renamed = |it: &crate::Symbol| matches!(it.home, Home::Module { name, .. } if name != it.name);
+                let mut symbols = self.tree().symbols.iter().filter(|_| written.starts_with(char::is_alphabetic));
+                symbols.find(|(_, it)| is_renamed(it) && it.name == written)?.0
+            }
+        };
+        let symbol = &self.tree()[symbol];
         let Home::Module { name, .. } = symbol.home else { return None };
         let mut operators = ReductionOperator::KEYWORDS.iter().filter(|_| symbol.has(Attributes::INTRINSIC));
         let operator = operators.find(|keyword| name == keyword.spelling(Language::Fortran))?;
