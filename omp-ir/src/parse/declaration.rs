@@ -71,7 +71,8 @@ pub(super) fn variable(input: &mut Input<'_, '_>, end: TokenKind) -> Parsed<Decl
         input.advance(before);
         return input.expected("a type and `::`");
     }
-    let ty = (before > 0).then(|| TokenRange::new(start, start + before as u32 - u32::from(is_fortran)));
+    let length = if is_fortran { before.saturating_sub(1) } else { before };
+    let ty = (before > 0).then(|| TokenRange::new(start, start + length as u32));
     input.advance(before);
     Ok(Declaration { ty, variable: input.advance(1) })
 }
