@@ -71,9 +71,13 @@ impl Database {
         let mut files = self.shared.files.write().unwrap_or_else(PoisonError::into_inner);
         let Files { by_spelling, by_identity, by_id } = &mut *files;
         let file = *by_identity.entry(identity).or_insert_with(|| {
-            // A file counts as durable until it is first edited.
+            // An edit to a durable file reruns all that read it, even what comes out equal, so only headers that
+            // nobody edits are durable.
+            let is_fixed =
+                headers::is_built_in(path) || path.starts_with("/usr/include") || path.starts_with("/usr/lib");
             let file = SourceFile::builder(FileId(by_id.len() as u32), path.into(), text)
                 .durability(Durability::HIGH)
+                .text_durability(if is_fixed { Durability::HIGH } else { Durability::LOW })
                 .new(self);
             by_id.push(file);
             file

@@ -58,7 +58,7 @@ impl Session {
         let (disk, runs) = (Memory::default(), Arc::<Mutex<Vec<String>>>::default());
         let log = runs.clone();
         let mut project = Project::observed(disk.clone(), move |query| log.lock().unwrap().push(query.into()));
-        files.iter().for_each(|(path, _)| disk.write(path, ""));
+        files.iter().for_each(|(path, text)| disk.write(path, text));
         let kinds = files.iter().map(|file| (file.0, SourceKind::of(file.0.as_ref(), None)));
         let units = kinds.filter(|it| it.1 != SourceKind::CHeader).filter_map(|(path, kind)| {
             let config = Flags::default().config(kind, &Probe::without_compiler(kind.language()?));
@@ -66,8 +66,10 @@ impl Session {
         });
         let units = units.collect();
         let mut session = Self { project, disk, units, runs };
-        files.iter().for_each(|(path, _)| session.write(path, None));
-        present.into_iter().for_each(|(path, text)| session.write(path, Some(text)));
+        let present: Vec<_> = present.into_iter().collect();
+        for &(path, _) in files {
+            session.write(path, present.iter().find(|file| file.0 == path).map(|file| file.1));
+        }
         session
     }
 
