@@ -55,7 +55,7 @@ fn fixed_form_nests() {
 
 fn check_nests(path: &str, form: Option<SourceForm>, compiler: &[&str]) {
     let language = if form.is_some() { Language::Fortran } else { Language::C };
-    let seed = std::env::var("OMPKIT_TEST_SEED").map_or(1, |it| it.parse().unwrap());
+    let seed = std::env::var("OMPKIT_TEST_SEED").map_or(7, |it| it.parse().unwrap());
     let source = samples(nests(24), seed).next().unwrap().source(form);
     let expected = output(&source, language, compiler).unwrap();
     let mut project = Project::in_memory();

@@ -3,9 +3,12 @@
 use super::Assumptions;
 use super::legality::{carried, check_counters, remedy, steady_nest};
 use super::liveness::{assigns, is_read_after};
+use super::nest::Level;
 use crate::edit::{Stmt, Transaction};
 use crate::syntax::{Attributes, BinaryOp, Directive, Loop, Node, Procedure, Remedy, Statement, StatementKind, Symbol};
 use crate::{Language, Refusal};
+
+const LASTPRIVATE: &str = "lastprivate(";
 
 /// Puts `parallel for` or `parallel do` on `counted`, with the `private`, `lastprivate` and `reduction` clauses that
 /// its scalars need. It is refused if any other dependence joins two iterations.
@@ -28,11 +31,7 @@ pub fn parallelize<'p>(edit: &mut Transaction<'p>, counted: Loop<'p>, assume: As
             |note: &str| Refusal { span: dependence.accesses[1], ..counted.refusal(format!("{dependence}{note}")) };
         match remedy(&dependence) {
             Some(Remedy::Private) if !is_read_after(*counted, variable) => list("private(", variable),
-            Some(Remedy::Private) if is_always_set(counted, variable) => {
-                // Its old value must survive a loop with no iterations.
-                list("firstprivate(", variable);
-                list("lastprivate(", variable);
-            }
+            Some(Remedy::Private) if is_always_set(counted, variable) => list(LASTPRIVATE, variable),
             Some(Remedy::Private) => return Err(refusal(", and the last iteration may not set it for its later use")),
             Some(Remedy::Reduction(operator)) if !counters.contains(&variable) => {
                 list(
@@ -45,14 +44,20 @@ pub fn parallelize<'p>(edit: &mut Transaction<'p>, counted: Loop<'p>, assume: As
     }
     let is_kept = is_read_after(*counted, counted.variable());
     if is_kept {
-        list("lastprivate(", counted.variable());
+        list(LASTPRIVATE, counted.variable());
     }
     let names = |variables: &[Symbol]| variables.iter().map(Symbol::to_string).collect::<Vec<_>>().join(", ");
     let directive =
         clauses.iter().fold("parallel for".to_owned(), |text, it| format!("{text} {}{})", it.0, names(&it.1)));
+    // What `lastprivate` leaves after no iterations is unspecified, so such a loop must not start.
+    let count =
+        clauses.iter().any(|it| it.0 == LASTPRIVATE).then(|| Level::of(counted)).transpose()?.map(|it| it.count());
+    let guard = count.filter(|it| it.value().is_none_or(|count| count == 0)).map(|it| it.binary(BinaryOp::Greater, 0));
     edit.wrap(counted, |body| {
+        let parallel = Stmt::directive(directive, Some(body));
+        let Some(guard) = guard else { return parallel };
         let start = is_kept.then(|| Stmt::assign(counted.variable(), counted.first()));
-        start.into_iter().chain([Stmt::directive(directive, Some(body))]).collect()
+        start.into_iter().chain([Stmt::when(guard, parallel, None)]).collect()
     })
 }
 
