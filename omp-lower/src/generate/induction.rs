@@ -15,7 +15,9 @@ impl Generator<'_> {
             let step = clause.value(Keyword::Step).map_or(1.into(), |&step| self.integer(step));
             let step = self.code.value(&mut environment.enter, "step", Scalar::Long, step);
             for symbol in clause.list().iter().filter_map(|&item| self.tree.symbol_of(item)) {
-                if loops.iter().all(|it| it.variable != symbol) {
+                if self.tree[symbol].ty.rank() > 0 {
+                    self.refuse(clause.range, "`linear` is lowered only for a variable that is no array");
+                } else if loops.iter().all(|it| it.variable != symbol) {
                     let (start, iteration) = self.progression(environment, symbol);
                     environment.each.push(Expr::Symbol(symbol).set(start + iteration * &step));
                 }

@@ -17,4 +17,5 @@ program task_firstprivate_string
   !$omp end single
   !$omp end parallel
   if (tag /= 'abc' .or. any(seen /= ['*bc', 'a*c', 'ab*'])) stop 1
+  deallocate (numbers)
 end program
