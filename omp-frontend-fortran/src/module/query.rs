@@ -55,7 +55,7 @@ impl Request {
     pub(crate) fn of_use(tokens: &[Token], rest: usize) -> Option<(Self, usize)> {
         let has_nature = kind(tokens, rest) == TokenKind::Comma;
         let intrinsic = has_nature && tokens.get(rest + 1)?.text == "intrinsic";
-        let at = rest + 2 * usize::from(has_nature);
+        let at = if has_nature { rest + 2 } else { rest };
         let at = at + usize::from(kind(tokens, at) == TokenKind::ColonColon);
         let name = tokens.get(at).filter(|it| it.kind == TokenKind::Identifier)?.text;
         Some((Self { intrinsic, ..Self::of(name) }, at))
