@@ -54,7 +54,8 @@ impl<'db> Definition<'db> {
 }
 
 fn in_module(db: &dyn Db, from: Unit, module: Name, name: Name) -> Option<Item<'_>> {
-    find(db, from, Some(module), name).or_else(|| find(db, db.nearest_module_source(module, from.file(db))?, Some(module), name))
+    find(db, from, Some(module), name)
+        .or_else(|| find(db, db.nearest_module_source(module, from.file(db))?, Some(module), name))
 }
 
 /// The definition of the procedure that `item` knows as `symbol`. Among several in other files it is the one that

@@ -8,6 +8,9 @@ use ompkit::{Argument, CompilerKind, Error, Language};
 use super::Driver;
 use super::source::Source;
 
+/// The length of `ompk_` and the hash that the names of a file's generated modules start with.
+const STEM_BYTES: usize = 21;
+
 impl Driver<'_> {
     /// Adapts `line` to lowered Fortran, and returns a guard to hold while the host compiler runs.
     pub(super) fn adapt_to_lowered(
@@ -29,7 +32,8 @@ impl Driver<'_> {
         // Flang's modules refer to those that they use, so the generated ones must stay.
         let is_gfortran = self.kind(Language::Fortran)? == CompilerKind::Gcc;
         let folder = self.flags().values("-J").next_back().map_or(Path::new("."), Path::new);
-        Ok(is_gfortran.then(|| Sweeper::new(folder)).flatten())
+        let text = source.copy.as_ref().and_then(|copy| fs::read(copy).ok()).unwrap_or_default();
+        Ok(is_gfortran.then(|| Sweeper::new(folder, text.windows(STEM_BYTES).find(|it| is_stem(it)))).flatten())
     }
 
     /// Stores what ompkit knows of each module beside the `.mod` file that the host compiler wrote.
@@ -45,13 +49,16 @@ impl Driver<'_> {
 pub(super) struct Sweeper {
     folder: PathBuf,
     lock: File,
+    /// Makes compilations of equal text take turns, since gfortran writes each `.mod` through one temporary name.
+    _turn: Option<File>,
 }
 
 impl Sweeper {
-    fn new(folder: &Path) -> Option<Self> {
+    fn new(folder: &Path, stem: Option<&[u8]>) -> Option<Self> {
         let lock = File::open(folder).ok()?;
         lock.try_lock_shared().or_else(|_| wait_for_sweep(&lock)).ok()?;
-        Some(Self { folder: folder.into(), lock })
+        let turn = stem.and_then(|stem| File::create(folder.join(format!("{}.lock", stem.escape_ascii()))).ok());
+        Some(Self { folder: folder.into(), lock, _turn: turn.filter(|turn| turn.lock().is_ok()) })
     }
 }
 
@@ -79,8 +86,11 @@ impl Drop for Sweeper {
     }
 }
 
-/// Whether a file's name is that of a module which lowering made.
+/// Whether a file's name is that of a module which lowering made, or of its lock.
 pub(super) fn is_generated_module(name: &[u8]) -> bool {
-    let hash = name.strip_prefix(b"ompk_").and_then(|rest| rest.get(..16));
-    hash.is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit)) && name.ends_with(b".mod")
+    name.get(..STEM_BYTES).is_some_and(is_stem) && (name.ends_with(b".mod") || name.ends_with(b".lock"))
+}
+
+fn is_stem(text: &[u8]) -> bool {
+    text.strip_prefix(b"ompk_").is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit))
 }

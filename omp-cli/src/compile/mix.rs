@@ -21,8 +21,8 @@ impl Driver<'_> {
     /// The options that mark the object of a lowered `unit`. The assembler does it, so the lowered text stays plain.
     pub(super) fn marks(&mut self, unit: Unit) -> Result<Vec<OsString>, Error> {
         use DirectiveKind::*;
-        let is_known =
-            matches!(self.kind(self.session.project.language(unit))?, CompilerKind::Gcc | CompilerKind::Clang);
+        // Clang refuses the option when it compiles C.
+        let is_known = self.kind(self.session.project.language(unit))? == CompilerKind::Gcc;
         // The assembler's options of all objects must agree under link-time optimisation.
         if !is_known || self.flags().is_on("-flto", "-fno-lto") || self.mode == super::Mode::Preprocess {
             return Ok(Vec::new());

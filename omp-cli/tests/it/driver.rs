@@ -12,6 +12,7 @@ trials![
     directives_of_isystem_libraries_take_effect,
     dependency_files_name_the_users_files,
     builds_are_reproducible,
+    clang_can_be_the_host,
     host_errors_point_into_the_source,
     missing_things_are_named,
     cxx_passes_unless_it_holds_openmp,
@@ -115,6 +116,11 @@ fn dependency_files_name_the_users_files() {
     assert_eq!(rule(sandbox.run("ompkit cc -MMD s/a.c -o p; cat p.d")), "p: s/a.c s/t\\ p.h\n");
     let all = sandbox.run("ompkit cc -MD -c s/a.c; cat a.d");
     assert!(all.contains("/stdio.h") && !all.contains("ompkit"), "{all}");
+}
+
+fn clang_can_be_the_host() {
+    let build = "OMPKIT_CC=$(command -v clang-19 || command -v clang) ompkit cc -O2 a.c";
+    assert_eq!(Sandbox::new(&[("a.c", TEAM_C)]).run(&format!("{build} && ./a.out")), "3\n");
 }
 
 fn builds_are_reproducible() {
