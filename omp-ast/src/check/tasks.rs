@@ -23,7 +23,9 @@ const BUDGET: usize = 512;
 pub(super) fn check(context: &Context<'_>, flow: &Flow<'_>, found: &mut Vec<Finding>) {
     let tree = context.tree;
     let tasks = tree.constructs.iter().filter(|(id, it)| it.kind == Task && !is_serial(tree, *id)).map(|it| it.0);
-    let tasks: Vec<_> = tasks.collect();
+    // Dependences pass through a transparent task, which the graph does not follow.
+    let is_plain = |&task: &ConstructId| tree.ancestors(task).all(|it| !tree[it].has(ClauseKind::Transparent));
+    let tasks: Vec<_> = tasks.filter(is_plain).collect();
     if tasks.is_empty() {
         return;
     }

@@ -100,3 +100,14 @@ int arms(int n) {
 #pragma omp taskwait
   return x;
 }
+
+void ordered_through_transparent_parents(void) {
+  int x = 0;
+#pragma omp parallel
+#pragma omp single
+  for (int round = 0; round < 2; round++) {
+#pragma omp task transparent
+#pragma omp task depend(inout: x)
+    x++;
+  }
+}
